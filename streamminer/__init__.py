@@ -1,0 +1,1 @@
+"""Exact high-utility itemset mining on live streams of transactions."""

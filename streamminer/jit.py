@@ -1,0 +1,74 @@
+"""How kernels are compiled and cached.
+
+Kernels are lazy, hold no GIL and keep no reference counts, so they cannot allocate: the caller
+passes every buffer. They do not check bounds or raise.
+"""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_OWN_IMPORT = re.compile(r"^from streamminer\.([\w.]+) import", re.MULTILINE)
+_SETTINGS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    dispatcher = numba.njit(**_SETTINGS)(function)
+    if _cache_root() is not None and not numba.config.DISABLE_JIT:
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function that only kernels call, into its callers."""
+    compile_ = numba.njit(**_SETTINGS, no_cpython_wrapper=True, forceinline=True)
+    return cast(Function, compile_(function))
+
+
+@functools.cache
+def _cache_root() -> Path | None:
+    """A folder that only this user can write to, as numba's cache holds pickles."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    root = Path(os.environ.get("STREAMMINER_CACHE_DIR") or home / "streamminer") / "kernels"
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = root.stat()
+    except OSError:
+        return None
+    private = os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
+    return root if private and os.access(root, os.W_OK) else None
+
+
+@functools.cache
+def _fingerprint(path: Path) -> str:
+    """Covers the module and all of ours that it imports: numba misses edits to callees."""
+    source = path.read_text(encoding="utf-8")
+    modules = (_PACKAGE / f"{name.replace('.', '/')}.py" for name in _OWN_IMPORT.findall(source))
+    parts = [source, numba.__version__, str(numba.config.BOUNDSCHECK)]
+    parts += [_fingerprint(module) for module in modules if module.exists()]
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:20]
+
+
+class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._cache_path = f"{_cache_root()}/{_fingerprint(Path(file))}"
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheImpl

@@ -1,0 +1,1 @@
+"""From a query on a live window to a snapshot."""

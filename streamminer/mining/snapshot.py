@@ -1,0 +1,146 @@
+"""The answer to a query."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from streamminer.model.arrays import Floats, Int64s
+from streamminer.model.itemsets import Itemsets
+from streamminer.model.money import to_decimal
+from streamminer.model.query import Query
+
+
+class Itemset(NamedTuple):
+    items: tuple[str, ...]
+    utility: Decimal
+    support: int
+    item_utilities: tuple[Decimal, ...]
+    bond: float | None = None
+    lift: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WindowSummary:
+    transactions: int
+    total_units: int
+    start: int | None = None
+    """Microseconds since the Unix epoch, for a span of time; likewise `end`."""
+    end: int | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Measures:
+    """For the first `len(bonds)` itemsets."""
+
+    bonds: Floats
+    lifts: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Changes:
+    """How a snapshot differs from the one before it."""
+
+    previous_units: Int64s
+    """For each itemset, its earlier utility, or 0 if it has entered."""
+    left: Itemsets
+    """Itemsets that are no longer reported, as they were."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """How the answer was reached. It differs between equal snapshots, so it is not published."""
+
+    seconds: float = 0.0
+    refreshed: bool = False
+    candidates: int | None = None
+    """How many itemsets UP-Growth's phase II had to check."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Snapshot:
+    """Itemsets, best first. They stay in arrays, and become Python objects as they are read."""
+
+    itemsets: Itemsets
+    decimals: int
+    window: WindowSummary
+    query: Query
+    min_units: int | None
+    """The threshold that the answer is exact for; None if a limit let no search finish."""
+    complete: bool = True
+    not_expandable: str | None = None
+    """Why DAHU cannot recover every high-utility itemset from this, if it cannot."""
+    hides_subsets: bool = False
+    """A loss-making item may hide a profitable subset from this closed answer."""
+    best_units: int | None = None
+    """For an empty answer, the best utility below the threshold, if that is known."""
+    measures: Measures | None = None
+    changes: Changes | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Display names, by item."""
+    name: str | None = None
+    """The named query that this answers."""
+    key: str | None = None
+    sequence: int | None = None
+    revision: int = 0
+    request_id: str | None = None
+    effort: Effort = Effort()
+
+    @property
+    def id(self) -> str:
+        """The same whenever the same snapshot is produced again."""
+        found = self.itemsets
+        place = (self.name, self.key, self.sequence, self.revision, self.request_id)
+        total = to_decimal(self.window.total_units, self.decimals)
+        window = (self.window.transactions, total, self.window.start, self.window.end)
+        digest = hashlib.sha256(repr((place, window, self.query.describe())).encode())
+        name_codes = np.array([zlib.crc32(name.encode()) for name in found.names], np.uint32)
+        for column in (found.offsets, found.supports, found.utilities, name_codes[found.items]):
+            digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()[:24]
+
+    @property
+    def min_utility(self) -> Decimal | None:
+        return None if self.min_units is None else to_decimal(self.min_units, self.decimals)
+
+    @property
+    def total_utility(self) -> Decimal:
+        return to_decimal(self.window.total_units, self.decimals)
+
+    @property
+    def expandable(self) -> bool:
+        return self.not_expandable is None
+
+    def __len__(self) -> int:
+        return len(self.itemsets)
+
+    def __iter__(self) -> Iterator[Itemset]:
+        return map(self._itemset, range(len(self)))
+
+    def __getitem__(self, index: int) -> Itemset:
+        return self._itemset(range(len(self))[index])
+
+    def __repr__(self) -> str:
+        return (
+            f"<Snapshot of {len(self):,} {self.query.kind} itemsets in "
+            f"{self.window.transactions:,} transactions, min_utility={self.min_utility}"
+            f"{'' if self.complete else ', incomplete'}>"
+        )
+
+    def _itemset(self, row: int) -> Itemset:
+        found, measures = self.itemsets, self.measures
+        entries = slice(found.offsets[row], found.offsets[row + 1])
+        units = [] if found.item_utilities is None else found.item_utilities[entries].tolist()
+        itemset = Itemset(
+            found.names_of(row),
+            to_decimal(int(found.utilities[row]), self.decimals),
+            int(found.supports[row]),
+            tuple(to_decimal(unit, self.decimals) for unit in units),
+        )
+        if measures is None or row >= len(measures.bonds):
+            return itemset
+        return itemset._replace(bond=float(measures.bonds[row]), lift=float(measures.lifts[row]))

@@ -1,0 +1,1 @@
+"""UP-Growth, CHUI-Miner and DAHU: arrays in, arrays out."""
