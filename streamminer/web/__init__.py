@@ -1,0 +1,1 @@
+"""The HTTP API, its metrics and client, the dashboard and the HTML report."""
