@@ -1,0 +1,11 @@
+"""The two ways in which a source or sink fails."""
+
+from streamminer.model.errors import StreamMinerError
+
+
+class UnavailableError(StreamMinerError):
+    """An outage or a full disk. Nothing is lost: wait a little and make the same call again."""
+
+
+class BrokenStreamError(StreamMinerError):
+    """Going on would lose or repeat data, so a person must decide."""
