@@ -1,0 +1,1 @@
+"""Users' files, data frames and messages to batches. Start at `reader` or `messages`."""
