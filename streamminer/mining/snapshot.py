@@ -3,13 +3,14 @@
 import hashlib
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from streamminer.model.arrays import Floats, Int64s
+from streamminer.model.answers import labels_of, shares_of
+from streamminer.model.arrays import Flags, Floats, Int64s
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 from streamminer.model.query import Query
@@ -22,6 +23,11 @@ class Itemset(NamedTuple):
     item_utilities: tuple[Decimal, ...]
     bond: float | None = None
     lift: float | None = None
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Each item's part of the utility."""
+        return shares_of(self.item_utilities)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,18 @@ class Changes:
     """For each itemset, its earlier utility, or 0 if it has entered."""
     left: Itemsets
     """Itemsets that are no longer reported, as they were."""
+    any: bool
+    """Whether any itemset entered, left, rose or fell."""
+
+    @classmethod
+    def of(cls, utilities: Int64s, previous_units: Int64s, left: Itemsets) -> "Changes":
+        return cls(previous_units, left, bool(len(left) or (utilities != previous_units).any()))
+
+    def moves(self, utilities: Int64s) -> dict[str, Flags]:
+        """Which of the itemsets, now worth `utilities`, entered, rose and fell."""
+        entered = self.previous_units == 0
+        rose = (utilities > self.previous_units) & ~entered
+        return {"entered": entered, "rose": rose, "fell": utilities < self.previous_units}
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +115,12 @@ class Snapshot:
         place = (self.name, self.key, self.sequence, self.revision, self.request_id)
         total = to_decimal(self.window.total_units, self.decimals)
         window = (self.window.transactions, total, self.window.start, self.window.end)
-        digest = hashlib.sha256(repr((place, window, self.query.describe())).encode())
+        # Spelled so that a snapshot that is read back keeps its id.
+        query = {
+            name: float(value) if isinstance(value, int | Decimal) else value
+            for name, value in sorted(self.query.describe().items())
+        }
+        digest = hashlib.sha256(repr((place, window, query)).encode())
         name_codes = np.array([zlib.crc32(name.encode()) for name in found.names], np.uint32)
         for column in (found.offsets, found.supports, found.utilities, name_codes[found.items]):
             digest.update(np.ascontiguousarray(column).data)
@@ -114,6 +137,36 @@ class Snapshot:
     @property
     def expandable(self) -> bool:
         return self.not_expandable is None
+
+    def take(self, rows: Int64s) -> "Snapshot":
+        """Only these rows, which ascend, with their measures and changes: a page to show."""
+        found, measures, changes = self.itemsets.take(rows), self.measures, self.changes
+        if measures is not None:
+            measured = rows[rows < len(measures.bonds)]
+            measures = Measures(measures.bonds[measured], measures.lifts[measured])
+        if changes is not None:
+            changes = replace(changes, previous_units=changes.previous_units[rows])
+        reason = self.not_expandable
+        if reason is None and len(found) < len(self):
+            reason = "it is only a part of an answer"
+        return replace(
+            self, itemsets=found, measures=measures, changes=changes, not_expandable=reason
+        )
+
+    def head(self, count: int) -> "Snapshot":
+        return self if count >= len(self) else self.take(np.arange(count))
+
+    def used_names(self) -> list[str]:
+        """The items of the itemsets, those that have left included."""
+        names = []
+        for found in [self.itemsets, *([self.changes.left] if self.changes else [])]:
+            used = np.zeros(len(found.names), np.bool_)
+            used[found.items] = True
+            names += [found.names[item] for item in np.flatnonzero(used).tolist()]
+        return sorted(set(names))
+
+    def used_labels(self) -> dict[str, str]:
+        return labels_of(self.used_names(), self.labels) if self.labels else {}
 
     def __len__(self) -> int:
         return len(self.itemsets)
