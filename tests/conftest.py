@@ -26,6 +26,14 @@ def data_dir():
     return Path(folder).resolve()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In parallel, one worker runs each file, and one all that share the broker."""
+    for item in items:
+        group = "broker" if "broker" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport():
     return _fail_skip_in_ci((yield))
