@@ -1,0 +1,1 @@
+"""The long-running loop: ingest, triggers, publishing, and answers on demand."""

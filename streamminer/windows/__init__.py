@@ -1,0 +1,1 @@
+"""Which transactions are in, and when a snapshot is due. No I/O and no wall clock."""
