@@ -9,3 +9,10 @@ class UnavailableError(StreamMinerError):
 
 class BrokenStreamError(StreamMinerError):
     """Going on would lose or repeat data, so a person must decide."""
+
+
+def changed_source(cause: str) -> BrokenStreamError:
+    return BrokenStreamError(
+        f"{cause}; to keep the stored data and go on from the start of what is there now, "
+        "run once with --accept-changed-source, or else use a new --state folder"
+    )

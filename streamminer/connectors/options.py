@@ -9,6 +9,7 @@ from msgspec import Meta
 from streamminer.model.errors import InputError
 
 SCHEME = "kafka://"
+DEFAULT_PORT = 9092
 
 _SERVER = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(\d{1,5}))?", re.ASCII)
 _TOPIC = re.compile(r"(?!\.\.?$)[\w.-]{1,249}", re.ASCII)
@@ -42,11 +43,11 @@ class KafkaOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     message_format: Annotated[
         Literal["json", "msgpack"], Meta(description="How messages written to a topic are encoded.")
     ] = "json"
-    accept_data_loss: Annotated[
+    accept_changed_source: Annotated[
         bool,
         Meta(
-            description="If records aged out unread, the topic was made again or the input file "
-            "is another one, go on from the start of what is there now."
+            description="If records aged out unread, or the topic or file is another one, keep "
+            "the stored data and go on from the start of what is there now."
         ),
     ] = False
 
@@ -86,7 +87,9 @@ def parse_topic(address: str) -> Topic:
         )
     hosts, _, name = address[len(SCHEME) :].partition("/")
     servers = [_SERVER.fullmatch(host) for host in hosts.split(",")]
-    good = [server[0] for server in servers if server and 0 < int(server[1] or 9092) < 65536]
+    good = [
+        server[0] for server in servers if server and 0 < int(server[1] or DEFAULT_PORT) < 65536
+    ]
     if not is_kafka(address) or len(good) < len(servers) or not _TOPIC.fullmatch(name):
         raise InputError(
             "a Kafka address is kafka://host:port/topic, "

@@ -20,32 +20,35 @@ class Entry:
     number: int
     """Its place in the outbox: above 0 and rising. Gaps are allowed."""
     payload: bytes
-    """One JSON object on one line: a snapshot, a request's refusal or a dead letter."""
-    name: str | None = None
-    """The named query. With `key` and `request_id` it makes the Kafka record's key."""
-    key: str | None = None
-    request_id: str | None = None
-    is_snapshot: bool = True
+    """One JSON object on one line, such as a snapshot; for a dead letter, the message itself."""
+    headers: tuple[tuple[str, bytes], ...] = ()
 
 
-class Mark(msgspec.Struct, frozen=True):
+def dead_letter(number: int, value: bytes, place: str, reason: str) -> Entry:
+    notes = {"streamminer.place": place, "streamminer.reason": reason}
+    headers = ((name, note.encode(errors="replace")[:500]) for name, note in notes.items())
+    return Entry(number, value, tuple(headers))
+
+
+class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     """How far a sink has got. `msgspec` encodes it."""
 
     number: int = 0
     """The last entry published."""
-    file: str | None = None
-    size: int = 0
-    """How long `file` was after that entry."""
+    size: int | None = None
+    """How long the output file was after that entry."""
+    parts: dict[str, int] = {}
+    """For each record key that has been split, how many parts the topic may still hold."""
 
 
 class Sink(Protocol):
     """One thread uses a sink. Calls raise `CancelledError` promptly once its `stop` is set."""
 
     def resume(self, mark: Mark) -> Mark:
-        """Shut out any earlier writer and say what is published, which is `mark` or more."""
+        """Shut out any earlier writer, and find out what it published beyond `mark`."""
 
     def publish(self, entries: Sequence[Entry]) -> Mark:
-        """Publish these durably, in order. They are the next ones after the latest mark."""
+        """Publish, durably and in order, those of the next entries that are not there yet."""
 
     def close(self) -> None:
         """Never raises, and returns within a second."""
