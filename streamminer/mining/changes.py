@@ -65,7 +65,7 @@ def _item_codes(count: int) -> Hashes:
     codes = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     codes = (codes ^ codes >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     codes = (codes ^ codes >> 27) * np.uint64(0x94D049BB133111EB)
-    return codes ^ codes >> 31
+    return np.asarray(codes ^ codes >> 31, np.uint64)
 
 
 def _same_items(first: Itemsets, rows: Int64s, second: Itemsets, other_rows: Int64s) -> Flags:

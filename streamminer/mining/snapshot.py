@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from streamminer.model.arrays import Flags, Floats, Int64s
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 from streamminer.model.query import Query
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
 
 class Itemset(NamedTuple):
@@ -167,6 +171,23 @@ class Snapshot:
 
     def used_labels(self) -> dict[str, str]:
         return labels_of(self.used_names(), self.labels) if self.labels else {}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each itemset. Amounts are floats; iterate, or use polars, for exact ones."""
+        from streamminer.mining import frames
+
+        return frames.to_pandas(self)
+
+    def to_polars(self) -> "polars.DataFrame":
+        """A row for each itemset, with amounts as exact decimals."""
+        from streamminer.mining import frames
+
+        return frames.to_polars(self)
+
+    def _repr_html_(self) -> str:
+        from streamminer.mining import notebook
+
+        return notebook.html_table(self)
 
     def __len__(self) -> int:
         return len(self.itemsets)

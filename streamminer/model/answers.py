@@ -1,27 +1,16 @@
 """What `explain` and `suggest` answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 
 import msgspec
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
 
-
-def to_time(microseconds: int) -> datetime:
-    """A window may reach past the years that have a date; it is then shown up to their edge."""
-    try:
-        return EPOCH + microseconds * MICROSECOND
-    except OverflowError:
-        return (datetime.max if microseconds > 0 else datetime.min).replace(tzinfo=UTC)
-
-
-def shares_of(units: Sequence[int] | Sequence[Decimal]) -> tuple[float, ...]:
+def shares_of(units: Sequence[Decimal]) -> tuple[float, ...]:
     """Each item's part of the utility; nothing if that is not positive."""
     total = sum(units)
-    return tuple(float(unit / total) for unit in units) if total > 0 else ()  # type: ignore[operator]
+    return tuple(float(unit / total) for unit in units) if total > 0 else ()
 
 
 def labels_of(names: Iterable[str], labels: Mapping[str, str] | None) -> dict[str, str]:

@@ -6,7 +6,6 @@ import math
 import mmap
 import sys
 import zlib
-from datetime import UTC, datetime
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -19,11 +18,11 @@ from streamminer.formats.writing.records import Records
 from streamminer.formats.writing.schema import ChangesDocument, Document, Envelope
 from streamminer.formats.writing.values import codec_of
 from streamminer.mining.snapshot import Changes, Effort, Snapshot, WindowSummary
-from streamminer.model.answers import EPOCH, MICROSECOND
 from streamminer.model.arrays import Int64s
 from streamminer.model.errors import InputError
 from streamminer.model.money import to_units
 from streamminer.model.query import Query
+from streamminer.model.times import parse_time
 
 
 def decode_snapshot(data: bytes) -> Snapshot:
@@ -117,7 +116,7 @@ def _snapshot(document: Document, codec: Any) -> Snapshot:
         hides_subsets=document.hides_subsets,
         best_units=None if best is None else to_units(best, decimals),
         measures=measures,
-        changes=document.changes and _changes(document.changes, records, found.utilities),
+        changes=_changes(document.changes, records, found.utilities),
         labels=document.labels,
         name=document.name,
         key=document.key,
@@ -143,12 +142,12 @@ def _why_not_expandable(document: Document, has_units: bool) -> str | None:
     return None if has_units else "the snapshot's itemsets have no item_utilities"
 
 
-def _changes(stated: ChangesDocument, records: Records, utilities: Int64s) -> Changes:
+def _changes(stated: ChangesDocument | None, records: Records, utilities: Int64s) -> Changes | None:
+    if stated is None:
+        return None
     previous = records.previous_units(stated.entered + stated.rose + stated.fell, utilities)
     return Changes.of(utilities, previous, records.left(stated.left))
 
 
-def _time(time: datetime | None) -> int | None:
-    if time is None:
-        return None
-    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // MICROSECOND
+def _time(text: str | None) -> int | None:
+    return None if text is None else parse_time(text)

@@ -17,10 +17,9 @@ from streamminer.formats.writing.kernel import (
 )
 from streamminer.formats.writing.rendering import Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
-from streamminer.formats.writing.text import quoted
-from streamminer.formats.writing.values import encode_value
+from streamminer.model.text import quoted
+from streamminer.formats.writing.values import encode_value, window_time
 from streamminer.mining.snapshot import Changes, Snapshot
-from streamminer.model.answers import to_time
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 
@@ -53,8 +52,8 @@ def _header(snapshot: Snapshot) -> dict[str, Any]:
         "key": snapshot.key,
         "window": {
             "transactions": window.transactions,
-            "start": None if window.start is None else to_time(window.start),
-            "end": None if window.end is None else to_time(window.end),
+            "start": window_time(window.start),
+            "end": window_time(window.end),
             "total_utility": snapshot.total_utility,
         },
         "query": snapshot.query.describe(),

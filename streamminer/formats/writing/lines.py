@@ -15,14 +15,12 @@ from streamminer.formats.writing.kernel import (
 )
 from streamminer.formats.writing.rendering import Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
-from streamminer.formats.writing.text import quoted
+from streamminer.model.text import csv_name, quoted
 from streamminer.mining.snapshot import Snapshot
 
 BYTE_ORDER_MARK = "\ufeff".encode()
 
 _BARE_NAME = re.compile(r'[^ "#%@][^ ]*')
-# A spreadsheet that splits rows at semicolons would start a cell there.
-_FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[ "]*[=+@-])')
 
 
 def spmf_chunks(snapshot: Snapshot, threads: int | None) -> Iterator[memoryview]:
@@ -73,7 +71,7 @@ def _spmf_name(name: str) -> bytes:
 
 
 def _csv_name(name: str) -> bytes:
-    return _FORMULA_AFTER_SEMICOLON.sub(r"\\u003b", quoted(name)).replace('"', '""').encode()
+    return csv_name(name).replace('"', '""').encode()
 
 
 def _csv_measure(value: list[float] | float | None) -> bytes:

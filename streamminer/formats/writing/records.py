@@ -51,7 +51,8 @@ class Records:
         if not raws:
             return Itemsets.empty(), None
         numbers: dict[str, int] = defaultdict(count().__next__)
-        parts, measured = [], []
+        parts = []
+        measured: list[tuple[float, float | None]] = []
         for start, block, units in self._blocks(raws, kind, where, _amounts):
             parts.append(_columns(block, units, numbers))
             if len(measured) == start:

@@ -3,7 +3,6 @@
 Long lists stay raw here, so that they become Python objects only a block at a time.
 """
 
-from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -27,8 +26,8 @@ class Envelope(Struct):
 class WindowDocument(Struct):
     transactions: Annotated[int, Meta(ge=0)]
     total_utility: Decimal
-    start: datetime | None = None
-    end: datetime | None = None
+    start: str | None = None
+    end: str | None = None
 
 
 class ChangesDocument(Struct):

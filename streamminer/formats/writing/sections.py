@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
+from streamminer.mining.frames import item_shares
 from streamminer.mining.snapshot import Measures
 from streamminer.model.batch import used_names
 from streamminer.model.itemsets import Itemsets
@@ -41,8 +40,7 @@ def sections(
 def measure_values(found: Itemsets, measures: Measures) -> dict[str, list[Any]]:
     """By field name, a plain value for each itemset."""
     values: dict[str, list[Any]] = {}
-    if found.item_utilities is not None:
-        shares = found.item_utilities / np.repeat(found.utilities, np.diff(found.offsets))
+    if (shares := item_shares(found)) is not None:
         flat = shares.round(6).tolist()
         values["shares"] = [flat[start:stop] for start, stop in pairwise(found.offsets.tolist())]
     values["bond"] = measures.bonds.tolist()

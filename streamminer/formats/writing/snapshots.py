@@ -15,10 +15,9 @@ def write_snapshot(
 ) -> None:
     """`file` must be buffered, so that it takes every write whole. JSON is one ended line."""
     if format == "table":
-        from streamminer.formats.writing.table import (
-            print_to,
-            snapshot_table,
-        )  # rich is slow to load
+        # Loaded here, as rich is slow to import.
+        from streamminer.formats.writing.table import snapshot_table
+        from streamminer.formats.writing.terminal import print_to
 
         print_to(file, snapshot_table(snapshot))
     elif format == "spmf":

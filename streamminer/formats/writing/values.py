@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 
 from streamminer.formats.writing import Encoding
-from streamminer.formats.writing.text import quoted
+from streamminer.model.text import quoted
+from streamminer.model.times import EARLIEST, LATEST, to_datetime
 
 
 def encode_value(value: Any, encoding: Encoding) -> bytes:
     """MessagePack has no decimal type, so there an amount is a string of its digits."""
     encode = msgspec.json.encode if encoding == "json" else msgspec.msgpack.encode
-    return encode(_plain(value, encoding == "json"))
+    return encode(plain(value, encoding == "json"))
 
 
 def codec_of(data: bytes) -> ModuleType:
@@ -24,11 +25,13 @@ def codec_of(data: bytes) -> ModuleType:
     return msgspec.msgpack if data and (data[0] >> 4 == 0x8 or data[0] == 0xDE) else msgspec.json
 
 
-def iso_time(time: datetime) -> str:
-    return time.isoformat().replace("+00:00", "Z")
+def window_time(micros: int | None) -> datetime | None:
+    """A very long window may reach past the years that have a date; it is shown up to them."""
+    return None if micros is None else to_datetime(min(max(micros, EARLIEST), LATEST))
 
 
-def _plain(value: Any, is_json: bool) -> Any:
+def plain(value: Any, is_json: bool) -> Any:
+    """Lists, dicts and scalars only. For JSON, amounts and text are already encoded."""
     match value:
         case Decimal():
             return msgspec.Raw(f"{value:f}") if is_json else f"{value:f}"
@@ -37,11 +40,11 @@ def _plain(value: Any, is_json: bool) -> Any:
         case float() if not math.isfinite(value):
             return None
         case datetime():
-            return iso_time(value)
+            return value.isoformat().replace("+00:00", "Z")
         case msgspec.Struct():
-            return _plain(msgspec.structs.asdict(value), is_json)
+            return plain(msgspec.structs.asdict(value), is_json)
         case Mapping():
-            return {name: _plain(entry, is_json) for name, entry in value.items()}
+            return {name: plain(entry, is_json) for name, entry in value.items()}
         case list() | tuple():
-            return [_plain(entry, is_json) for entry in value]
+            return [plain(entry, is_json) for entry in value]
     return value
