@@ -49,9 +49,12 @@ def to_polars(snapshot: Snapshot) -> "polars.DataFrame":
     found, decimals = snapshot.itemsets, snapshot.decimals
 
     def amounts(units: Int64s) -> polars.Series:
-        return polars.Series(units).cast(polars.Decimal(38, decimals)) / 10**decimals
+        whole = polars.Series(units).cast(polars.Decimal(38, decimals))
+        return polars.Series(whole / 10**decimals)
 
     def lists(values: polars.Series) -> polars.Series:
+        if not len(found):
+            return values.implode().clear()
         spans = polars.DataFrame({"start": found.offsets[:-1], "length": np.diff(found.offsets)})
         return spans.select(polars.lit(values.implode()).list.slice("start", "length")).to_series()
 

@@ -19,7 +19,9 @@ def html_table(snapshot: Snapshot) -> str:
         for row, cells in enumerate(zip(*columns.values(), strict=True))
     ]
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    table = f"<table><thead><tr>{head}<th{_LEFT}>Items</th></tr></thead><tbody>{body}</tbody></table>"
+    table = (
+        f"<table><thead><tr>{head}<th{_LEFT}>Items</th></tr></thead><tbody>{body}</tbody></table>"
+    )
     notes = wording.footnotes(snapshot)
     if hidden := len(snapshot) - len(rows):
         notes.insert(0, f"And {hidden:,} more: to_pandas() and to_polars() have them all.")

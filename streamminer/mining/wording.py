@@ -55,6 +55,8 @@ def ratio(value: float | None) -> str:
 
 def percent(share: float) -> str:
     """Never rounded to all or nothing."""
+    if -0.005 <= share < 0:
+        return f"{share:.1%}" if share <= -0.001 else "0%"
     return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:,.0%}"
 
 
@@ -115,7 +117,9 @@ def heading(snapshot: Snapshot) -> list[str]:
     place += f" worth {amount(snapshot.total_utility)}"
     stated = {"query": snapshot.name, "key": snapshot.key, "snapshot": snapshot.sequence}
     stated |= {"revision": snapshot.revision or None}
-    details = [f"{word} {_short(str(value))}" for word, value in stated.items() if value is not None]
+    details = [
+        f"{word} {_short(str(value))}" for word, value in stated.items() if value is not None
+    ]
     span = {"from": window.start, "until": window.end}
     times = [
         f"{word} {format_time(time)}"

@@ -50,7 +50,10 @@ def _items(answer: Explanation) -> list[RenderableType]:
     }
     names = [Text(shown_name(answer.items[item], answer.labels)) for item in order]
     hidden = len(answer.items) - len(order)
-    return [figures_table(figures, "Item", names), *[Text(f"… and {hidden:,} more.")] * bool(hidden)]
+    return [
+        figures_table(figures, "Item", names),
+        *[Text(f"… and {hidden:,} more.")] * bool(hidden),
+    ]
 
 
 def _largest(answer: Explanation) -> RenderableType:

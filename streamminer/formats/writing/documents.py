@@ -17,11 +17,11 @@ from streamminer.formats.writing.kernel import (
 )
 from streamminer.formats.writing.rendering import Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
-from streamminer.model.text import quoted
 from streamminer.formats.writing.values import encode_value, window_time
 from streamminer.mining.snapshot import Changes, Snapshot
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
+from streamminer.model.text import quoted
 
 Chunks = Iterator[bytes | memoryview]
 

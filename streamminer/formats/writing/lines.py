@@ -15,8 +15,8 @@ from streamminer.formats.writing.kernel import (
 )
 from streamminer.formats.writing.rendering import Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
-from streamminer.model.text import csv_name, quoted
 from streamminer.mining.snapshot import Snapshot
+from streamminer.model.text import csv_name, quoted
 
 BYTE_ORDER_MARK = "\ufeff".encode()
 

@@ -26,11 +26,10 @@ def snapshot_table(
     parts: list[RenderableType] = [Text(title, "bold"), *(Text(line, "dim") for line in details)]
     if rows:
         parts += [Text(), _itemsets(snapshot, rows, compact)]
-    notes = [Text(line, "dim") for line in wording.footnotes(snapshot)]
+    notes = _left(snapshot) + [Text(line, "dim") for line in wording.footnotes(snapshot)]
     if hidden := len(snapshot) - rows:
         hint = "" if compact else "; --format csv or json writes them all"
         notes.insert(0, Text(f"… and {hidden:,} more{hint}.", "dim"))
-    notes += _left(snapshot)
     # Last, because the top of a long table scrolls out of sight.
     notes += [Text(line, "yellow") for line in wording.warnings(snapshot)]
     return Group(*parts, *([Text(), *notes] if notes else []))

@@ -19,7 +19,9 @@ def figures_table(figures: Columns, last: str, cells: Sequence[RenderableType]) 
         table.add_column(Text(heading), justify="right", no_wrap=True)
     table.add_column(Text(last), overflow="fold")
     for *row, cell in zip(*figures.values(), cells, strict=True):
-        table.add_row(*(Text(figure) if isinstance(figure, str) else figure for figure in row), cell)
+        table.add_row(
+            *(Text(figure) if isinstance(figure, str) else figure for figure in row), cell
+        )
     return table
 
 
