@@ -51,9 +51,10 @@ class Label(msgspec.Struct):
         """Compaction keeps the latest message on each subject."""
         if self.request_id is not None:
             return {"request_id": self.request_id}
-        # An old window's revision must not displace the newest window.
-        revises = {"revises": self.sequence} if self.revision else {}
-        return {"name": self.name, "key": self.key} | revises
+        if self.revision:
+            # An old window's revision must not displace the newest window.
+            return {"name": self.name, "key": self.key, "revises": self.sequence}
+        return {"name": self.name, "key": self.key}
 
 
 def label_of(message: bytes) -> Label:
