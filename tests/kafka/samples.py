@@ -27,7 +27,9 @@ def snapshot(itemsets=1, **fields):
 
 
 def entry(number, itemsets=1, **fields):
-    return Entry(number, encode_snapshot(snapshot(itemsets, **{"sequence": number} | fields), "json"))
+    return Entry(
+        number, encode_snapshot(snapshot(itemsets, **{"sequence": number} | fields), "json")
+    )
 
 
 def numbered(start, stop):

@@ -14,7 +14,10 @@ LOGIN = {"sasl_username": USER, "sasl_password": PASSWORD}
 
 
 def refusal(address, **options):
-    with closing(source_of(address, **options)) as source, pytest.raises(StreamMinerError) as raised:
+    with (
+        closing(source_of(address, **options)) as source,
+        pytest.raises(StreamMinerError) as raised,
+    ):
         source.poll(0.05)
     return raised.value
 
@@ -58,7 +61,9 @@ def test_an_unknown_authority_is_refused_before_the_password_is_sent(broker):
 
 def test_a_revoked_certificate_is_refused(broker, tmp_path):
     (tmp_path / "index").touch()
-    (tmp_path / "ca.cnf").write_text("[ca]\ndefault_ca=own\n[own]\ndatabase=index\ndefault_md=sha256")
+    (tmp_path / "ca.cnf").write_text(
+        "[ca]\ndefault_ca=own\n[own]\ndatabase=index\ndefault_md=sha256"
+    )
     cert, key = f"{broker.folder}/cert.pem", f"{broker.folder}/key.pem"
     for job in (["-revoke", cert], ["-gencrl", "-crldays", "1", "-out", "crl.pem"]):
         command = ["openssl", "ca", "-config", "ca.cnf", "-cert", cert, "-keyfile", key, *job]

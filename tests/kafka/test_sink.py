@@ -85,7 +85,9 @@ def test_a_record_that_the_broker_refuses_is_noticed_and_sent_again_in_parts(top
     sink, entries = sink_for(topic), [entry(1), entry(2, 200)]
     with topics.admin() as admin:
         admin.alter_configs([ConfigResource("TOPIC", topic.name, SMALL)])
-        eventually(lambda: "4000" in str(admin.describe_configs([ConfigResource("TOPIC", topic.name)])))
+        eventually(
+            lambda: "4000" in str(admin.describe_configs([ConfigResource("TOPIC", topic.name)]))
+        )
     with pytest.raises(UnavailableError, match="TooLarge"):
         sink.publish(entries)
     sink.resume(Mark())
@@ -141,7 +143,10 @@ def test_a_missing_topic_is_created_with_one_partition(topics, sink_for):
 
 def test_dead_letters_are_copies_and_one_too_large_says_that_it_was_cut(topics, sink_for):
     topic = topics.new(configs=SMALL)
-    letters = [dead_letter(1, b"\xff{", "t offset 4", "not JSON"), dead_letter(2, b"x" * 9000, "p", "r")]
+    letters = [
+        dead_letter(1, b"\xff{", "t offset 4", "not JSON"),
+        dead_letter(2, b"x" * 9000, "p", "r"),
+    ]
     sink_for(topic, kind=DeadLetterSink).publish(letters)
     whole, cut = eventually(topic.records)
     assert (whole.value, dict(whole.headers)["streamminer.reason"]) == (b"\xff{", b"not JSON")

@@ -23,6 +23,8 @@ class FileSink:
     def resume(self, mark: Mark) -> Mark:
         with self._opened() as file:
             size = os.fstat(file.fileno()).st_size
+            if mark.size is None and size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                size += file.write(b"\n")
         self._mark = Mark(mark.number, size if mark.size is None else mark.size)
         return self._mark
 

@@ -8,6 +8,8 @@ from typing import Any, Self, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.manager import KafkaConnectionManager
+from kafka.net.selector import NetworkSelector
 
 from streamminer.connectors.blocking import interruptible
 from streamminer.connectors.errors import UnavailableError
@@ -20,6 +22,27 @@ Result = TypeVar("Result")
 REQUEST_SECONDS = 15
 CALL_SECONDS = 40
 MAX_RECORD_BYTES = 64 << 20
+
+_WRONG_MECHANISM = (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError)
+
+
+class _Manager(KafkaConnectionManager):  # type: ignore[misc]
+    """At start-up the client only logs a refused login, and tries again until it times out."""
+
+    _refusal: Exception | None = None
+
+    def get_connection(self, *arguments: Any, **settings: Any) -> Any:
+        if self.bootstrapped:
+            return super().get_connection(*arguments, **settings)
+        if self._refusal:
+            raise self._refusal
+        connection = super().get_connection(*arguments, **settings)
+        connection.init_future.add_errback(self._note_refusal)
+        return connection
+
+    def _note_refusal(self, error: Exception) -> None:
+        if isinstance(error, (errors.SaslAuthenticationFailedError, *_WRONG_MECHANISM)):
+            self._refusal = error
 
 
 class _Producer(KafkaProducer):  # type: ignore[misc]
@@ -114,7 +137,9 @@ class Connection:
         with contextlib.ExitStack() as unless_started:
 
             def network(**config: Any) -> Any:
-                return unless_started.enter_context(contextlib.closing(KafkaNetClient(**config)))
+                selector = NetworkSelector(**config)
+                made = KafkaNetClient(selector, _Manager(selector, **config))
+                return unless_started.enter_context(contextlib.closing(made))
 
             try:
                 client = kind(
@@ -142,7 +167,7 @@ class Connection:
                 f"{cluster} refused the login; check --sasl-username, the password "
                 "and --sasl-mechanism"
             )
-        if isinstance(error, errors.UnsupportedSaslMechanismError | errors.IllegalSaslStateError):
+        if isinstance(error, _WRONG_MECHANISM):
             return StreamMinerError(
                 f"{cluster} offers no {self._options.sasl_mechanism} login on that port; "
                 "check --sasl-mechanism and the port"
