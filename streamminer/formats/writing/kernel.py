@@ -2,7 +2,7 @@
 
 Bytes move eight at a time, through views that have a word at every byte. A copy may so write up
 to seven bytes too many, which the next write covers. Places are unsigned, which spares each
-access a test for a negative index.
+access a test for a negative index. Words are taken to be little-endian.
 """
 
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ Words = NDArray[np.uint64]
 Unsigned = Any
 
 WORD = 8
+SIZE_SHIFT = 56
 NUMBER_BYTES = 24
 """Room for any number, with its sign, point and tag."""
 
@@ -26,7 +27,10 @@ LITERAL, NAMES, ITEM_AMOUNTS, AMOUNT, COUNT, ROW_TEXT = range(6)
 KIND, SOURCE, PREFIX, SEPARATOR = range(4)
 
 _u = np.uint64
-_ZERO, _ONE, _TWO, _TEN, _HUNDRED, _WORD = map(_u, (0, 1, 2, 10, 100, WORD))
+_ONE, _WORD, _MYRIAD = map(_u, (1, WORD, 10_000))
+_POWERS = np.array([10**power for power in range(20)], np.uint64)
+_FOUR_DIGITS = (np.indices([10] * 4, np.uint8).reshape(4, -1).T + ord("0")).ravel().view("<u4")
+_WIDTHS = np.repeat(np.array([1, 2, 3, 4], np.uint8), [10, 90, 900, 9000])
 _DIGIT_ZERO, _MINUS, _POINT = map(_u, b"0-.")
 _FIXINT, _FIXARRAY, _FIXSTR, _UINT32, _ARRAY32 = 0x00, 0x90, 0xA0, 0xCE, 0xDD
 
@@ -35,6 +39,8 @@ class Program(NamedTuple):
     """How to spell one itemset. Piece `p` is the text from `starts[p]` to `starts[p + 1]`."""
 
     fields: Int64s
+    heads: Words
+    """Each piece's first seven bytes, under its size or else 8: most pieces take just this load."""
     text: Words
     starts: Words
     row_bytes: int
@@ -54,59 +60,97 @@ class Columns(NamedTuple):
 
 @inlined
 def _put_piece(program: Program, piece: Unsigned, words: Words, at: Unsigned) -> Unsigned:
-    start = program.starts[_u(piece)]
-    size = program.starts[_u(piece) + _ONE] - start
-    words[at] = program.text[start]
-    done = _WORD
-    while done < size:
-        words[at + done] = program.text[start + done]
-        done += _WORD
+    head = program.heads[_u(piece)]
+    words[at] = head
+    size = head >> _u(SIZE_SHIFT)
+    if size >= _WORD:
+        start = program.starts[_u(piece)]
+        size = program.starts[_u(piece) + _ONE] - start
+        done = _WORD - _ONE
+        while done < size:
+            words[at + done] = program.text[start + done]
+            done += _WORD
     return at + size
 
 
 @inlined
-def _put_digits(value: Unsigned, out: Bytes, at: Unsigned, width: Unsigned) -> Unsigned:
-    """Exactly `width` digits, from the right, two for each long division."""
-    place = at + width
-    while place > at + _ONE:
-        rest = value // _HUNDRED
-        pair = value - rest * _HUNDRED
-        tens = pair * _u(103) >> _TEN
-        place -= _TWO
-        out[place] = _DIGIT_ZERO + tens
-        out[place + _ONE] = _DIGIT_ZERO + pair - tens * _TEN
-        value = rest
-    if place > at:
-        out[at] = _DIGIT_ZERO + value
+def _head(program: Program, base: Unsigned, items: Int32s, entry: Unsigned, last: Unsigned) -> Any:
+    """Past the last entry, the head of an empty piece."""
+    return program.heads[base + _u(items[min(entry, last - _ONE)])] * _u(entry < last)
+
+
+@inlined
+def _put_names(
+    program: Program, base: Unsigned, items: Int32s, entries: Any, words: Words, at: Unsigned
+) -> Unsigned:
+    """Four at a time, all loaded before any is stored: a load may wait for an earlier store."""
+    entry, last = entries
+    while entry < last:
+        heads = (
+            _head(program, base, items, entry, last),
+            _head(program, base, items, entry + _ONE, last),
+            _head(program, base, items, entry + _u(2), last),
+            _head(program, base, items, entry + _u(3), last),
+        )
+        if (heads[0] | heads[1] | heads[2] | heads[3]) >> _u(SIZE_SHIFT) >= _WORD:
+            break
+        for head in heads:
+            words[at] = head
+            at += head >> _u(SIZE_SHIFT)
+        entry += _u(4)
+    while entry < last:
+        at = _put_piece(program, base + _u(items[entry]), words, at)
+        entry += _ONE
+    return at
+
+
+@inlined
+def _put_word(value: Unsigned, width: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+    """The last `width` of the eight digits of a value below 10^8."""
+    high = value // _MYRIAD
+    digits = _u(_FOUR_DIGITS[high]) | _u(_FOUR_DIGITS[value - high * _MYRIAD]) << _u(32)
+    words[at] = digits >> (_WORD - width) * _WORD
     return at + width
 
 
 @inlined
-def _put_whole(value: Unsigned, out: Bytes, at: Unsigned) -> Unsigned:
-    width, bound = _ONE, _TEN
-    while value >= bound:
-        width += _ONE
-        bound *= _TEN
-    return _put_digits(value, out, at, width)
+def _put_digits(value: Unsigned, width: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+    """Exactly `width` digits, padded with zeros."""
+    while width > _WORD:
+        after = (width - _ONE) // _WORD * _WORD
+        at = _put_word(value // _POWERS[after], width - after, words, at)
+        value, width = value % _POWERS[after], after
+    return _put_word(value, width, words, at)
 
 
 @inlined
-def _put_amount(program: Program, scale: Unsigned, units: int, out: Bytes, at: Unsigned) -> Any:
+def _put_whole(value: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+    if value < _POWERS[WORD]:
+        high = value // _MYRIAD
+        width = _u(_WIDTHS[high if high else value]) + _u(4 if high else 0)
+        return _put_word(value, width, words, at)
+    width = _WORD + _ONE
+    while value >= _POWERS[width]:
+        width += _ONE
+    return _put_digits(value, width, words, at)
+
+
+@inlined
+def _put_amount(program: Program, units: int, out: Bytes, words: Words, at: Unsigned) -> Unsigned:
     """A plain decimal, as `format_units` spells it."""
     tag = at
     at += _u(program.packed)
     out[at] = _MINUS
     at += _u(units < 0)
+    scale = _POWERS[_u(program.decimals)]
     whole = _u(abs(units)) // scale
     fraction = _u(abs(units)) - whole * scale
-    at = _put_whole(whole, out, at)
+    at = _put_whole(whole, words, at)
     if fraction:
-        width = _u(program.decimals)
-        while fraction % _TEN == _ZERO:
-            fraction //= _TEN
-            width -= _ONE
         out[at] = _POINT
-        at = _put_digits(fraction, out, at + _ONE, width)
+        at = _put_digits(fraction, _u(program.decimals), words, at + _ONE)
+        while out[at - _ONE] == _DIGIT_ZERO:
+            at -= _ONE
     if program.packed:
         out[tag] = _u(_FIXSTR) + at - tag - _ONE
     return at
@@ -127,20 +171,20 @@ def _put_tagged(value: int, tags: tuple[int, int], out: Bytes, at: Unsigned) -> 
 
 @inlined
 def _put_row(
-    program: Program, scale: Unsigned, columns: Columns, row: int, out: Bytes, words: Words, at: Any
+    program: Program, columns: Columns, row: int, out: Bytes, words: Words, at: Any
 ) -> Unsigned:
     first, last = _u(columns.offsets[_u(row)]), _u(columns.offsets[_u(row + 1)])
     for index in range(len(program.fields)):
         kind, source = program.fields[index, KIND], program.fields[index, SOURCE]
         at = _put_piece(program, program.fields[index, PREFIX], words, at)
         if kind == AMOUNT:
-            at = _put_amount(program, scale, columns.numbers[source][_u(row)], out, at)
+            at = _put_amount(program, columns.numbers[source][_u(row)], out, words, at)
         elif kind == COUNT:
             count = columns.numbers[source][_u(row)]
             if program.packed:
                 at = _put_tagged(count, (_FIXINT, _UINT32), out, at)
             else:
-                at = _put_whole(_u(count), out, at)
+                at = _put_whole(_u(count), words, at)
         elif kind == ROW_TEXT:
             at = _put_piece(program, source + row, words, at)
         elif kind != LITERAL:
@@ -148,13 +192,12 @@ def _put_row(
             if program.packed:
                 at = _put_tagged(np.int64(last - first), (_FIXARRAY, _ARRAY32), out, at)  # type: ignore[arg-type]
             if kind == NAMES:  # Each name's piece ends with the separator.
-                for entry in range(first, last):
-                    at = _put_piece(program, source + columns.items[entry], words, at)
+                at = _put_names(program, _u(source), columns.items, (first, last), words, at)
             else:
                 for entry in range(first, last):
-                    at = _put_amount(program, scale, columns.item_utilities[entry], out, at)
+                    at = _put_amount(program, columns.item_utilities[entry], out, words, at)
                     at = _put_piece(program, separator, words, at)
-            at -= program.starts[separator + _ONE] - program.starts[separator]
+            at -= program.heads[separator] >> _u(SIZE_SHIFT)
     return at
 
 
@@ -163,14 +206,11 @@ def put_rows(
     program: Program, columns: Columns, row: int, stop: int, out: Bytes, words: Words, used: int
 ) -> tuple[int, int]:
     """Append rows to `out[:used]` until `stop`, or until one might not fit. Gives both places."""
-    scale = _ONE
-    for _ in range(program.decimals):
-        scale *= _TEN
     at = _u(used)
     while row < stop:
         length = columns.offsets[_u(row + 1)] - columns.offsets[_u(row)]
         if np.int64(at) + program.row_bytes + length * program.entry_bytes > len(words):
             break
-        at = _put_row(program, scale, columns, row, out, words, at)
+        at = _put_row(program, columns, row, out, words, at)
         row += 1
     return row, np.int64(at)  # type: ignore[return-value]

@@ -13,6 +13,7 @@ from streamminer.formats.writing.kernel import (
     ITEM_AMOUNTS,
     NAMES,
     NUMBER_BYTES,
+    SIZE_SHIFT,
     WORD,
     Columns,
     Program,
@@ -96,18 +97,24 @@ def _compile(itemsets: Itemsets, layout: Layout) -> tuple[Program, Columns]:
         longest = max(map(len, texts), default=NUMBER_BYTES) + len(separator)
         row_bytes += len(prefix) + max(longest, NUMBER_BYTES)
         entry_bytes += longest if kind in (NAMES, ITEM_AMOUNTS) else 0
-    starts = offsets_of(np.fromiter(map(len, pieces), np.int64)).view(np.uint64)
-    text = _words(np.frombuffer(bytearray().join([*pieces, bytes(2 * WORD)]), np.uint8))
     settings = (row_bytes, entry_bytes, int(layout.decimals), layout.packed)
     unused = np.zeros(0, np.int64)
     first, second, third = numbers + [unused] * (3 - len(numbers))
     units = unused if itemsets.item_utilities is None else itemsets.item_utilities
-    return Program(np.array(fields, np.int64), text, starts, *settings), Columns(
+    return Program(np.array(fields, np.int64), *_piece_table(pieces), *settings), Columns(
         _plain(itemsets.offsets, np.int64),
         _plain(itemsets.items, np.int32),
         _plain(units, np.int64),
         (first, second, third),
     )
+
+
+def _piece_table(pieces: list[bytes]) -> tuple[Words, Words, Words]:
+    sizes = np.fromiter(map(len, pieces), np.int64)
+    starts = offsets_of(sizes)
+    text = _words(np.frombuffer(bytearray().join([*pieces, bytes(2 * WORD)]), np.uint8))
+    marks = (np.minimum(sizes, WORD) << SIZE_SHIFT).view(np.uint64)
+    return text[starts[:-1]] & np.uint64(2**SIZE_SHIFT - 1) | marks, text, starts.view(np.uint64)
 
 
 def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
