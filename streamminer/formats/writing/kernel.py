@@ -1,8 +1,8 @@
 """The one kernel that spells out itemsets, whatever the format. `rendering.py` drives it.
 
-Bytes move eight at a time, through views that have a word at every byte. A copy may so write up
-to seven bytes too many, which the next write covers. Places are unsigned, which spares each
-access a test for a negative index. Words are taken to be little-endian.
+Bytes move a word of eight at a time, the first in its lowest bits. A copy may so write a few
+bytes too many, which the next write covers. Places are unsigned, which spares each access a test
+for a negative index.
 """
 
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ class Program(NamedTuple):
     fields: Int64s
     heads: Words
     """Each piece's first seven bytes, under its size or else 8: most pieces take just this load."""
-    text: Words
+    text: Bytes
     starts: Words
     row_bytes: int
     """The most that an itemset needs, apart from `entry_bytes` for each of its items."""
@@ -59,16 +59,32 @@ class Columns(NamedTuple):
 
 
 @inlined
-def _put_piece(program: Program, piece: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+def _put_word(word: Unsigned, out: Bytes, at: Unsigned) -> None:
+    """The compiler makes one unaligned store of this."""
+    for place in range(WORD):
+        out[at + _u(place)] = word >> _u(8 * place)
+
+
+@inlined
+def _word_at(text: Bytes, at: Unsigned) -> Unsigned:
+    """The compiler makes one unaligned load of this."""
+    word = _u(0)
+    for place in range(WORD):
+        word |= _u(text[at + _u(place)]) << _u(8 * place)
+    return word
+
+
+@inlined
+def _put_piece(program: Program, piece: Unsigned, out: Bytes, at: Unsigned) -> Unsigned:
     head = program.heads[_u(piece)]
-    words[at] = head
+    _put_word(head, out, at)
     size = head >> _u(SIZE_SHIFT)
     if size >= _WORD:
         start = program.starts[_u(piece)]
         size = program.starts[_u(piece) + _ONE] - start
         done = _WORD - _ONE
         while done < size:
-            words[at + done] = program.text[start + done]
+            _put_word(_word_at(program.text, start + done), out, at + done)
             done += _WORD
     return at + size
 
@@ -81,7 +97,7 @@ def _head(program: Program, base: Unsigned, items: Int32s, entry: Unsigned, last
 
 @inlined
 def _put_names(
-    program: Program, base: Unsigned, items: Int32s, entries: Any, words: Words, at: Unsigned
+    program: Program, base: Unsigned, items: Int32s, entries: Any, out: Bytes, at: Unsigned
 ) -> Unsigned:
     """Four at a time, all loaded before any is stored: a load may wait for an earlier store."""
     entry, last = entries
@@ -95,48 +111,48 @@ def _put_names(
         if (heads[0] | heads[1] | heads[2] | heads[3]) >> _u(SIZE_SHIFT) >= _WORD:
             break
         for head in heads:
-            words[at] = head
+            _put_word(head, out, at)
             at += head >> _u(SIZE_SHIFT)
         entry += _u(4)
     while entry < last:
-        at = _put_piece(program, base + _u(items[entry]), words, at)
+        at = _put_piece(program, base + _u(items[entry]), out, at)
         entry += _ONE
     return at
 
 
 @inlined
-def _put_word(value: Unsigned, width: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+def _put_eight(value: Unsigned, width: Unsigned, out: Bytes, at: Unsigned) -> Unsigned:
     """The last `width` of the eight digits of a value below 10^8."""
     high = value // _MYRIAD
     digits = _u(_FOUR_DIGITS[high]) | _u(_FOUR_DIGITS[value - high * _MYRIAD]) << _u(32)
-    words[at] = digits >> (_WORD - width) * _WORD
+    _put_word(digits >> (_WORD - width) * _WORD, out, at)
     return at + width
 
 
 @inlined
-def _put_digits(value: Unsigned, width: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+def _put_digits(value: Unsigned, width: Unsigned, out: Bytes, at: Unsigned) -> Unsigned:
     """Exactly `width` digits, padded with zeros."""
     while width > _WORD:
         after = (width - _ONE) // _WORD * _WORD
-        at = _put_word(value // _POWERS[after], width - after, words, at)
+        at = _put_eight(value // _POWERS[after], width - after, out, at)
         value, width = value % _POWERS[after], after
-    return _put_word(value, width, words, at)
+    return _put_eight(value, width, out, at)
 
 
 @inlined
-def _put_whole(value: Unsigned, words: Words, at: Unsigned) -> Unsigned:
+def _put_whole(value: Unsigned, out: Bytes, at: Unsigned) -> Unsigned:
     if value < _POWERS[WORD]:
         high = value // _MYRIAD
         width = _u(_WIDTHS[high if high else value]) + _u(4 if high else 0)
-        return _put_word(value, width, words, at)
+        return _put_eight(value, width, out, at)
     width = _WORD + _ONE
     while value >= _POWERS[width]:
         width += _ONE
-    return _put_digits(value, width, words, at)
+    return _put_digits(value, width, out, at)
 
 
 @inlined
-def _put_amount(program: Program, units: int, out: Bytes, words: Words, at: Unsigned) -> Unsigned:
+def _put_amount(program: Program, units: int, out: Bytes, at: Unsigned) -> Unsigned:
     """A plain decimal, as `format_units` spells it."""
     tag = at
     at += _u(program.packed)
@@ -145,10 +161,10 @@ def _put_amount(program: Program, units: int, out: Bytes, words: Words, at: Unsi
     scale = _POWERS[_u(program.decimals)]
     whole = _u(abs(units)) // scale
     fraction = _u(abs(units)) - whole * scale
-    at = _put_whole(whole, words, at)
+    at = _put_whole(whole, out, at)
     if fraction:
         out[at] = _POINT
-        at = _put_digits(fraction, _u(program.decimals), words, at + _ONE)
+        at = _put_digits(fraction, _u(program.decimals), out, at + _ONE)
         while out[at - _ONE] == _DIGIT_ZERO:
             at -= _ONE
     if program.packed:
@@ -170,47 +186,45 @@ def _put_tagged(value: int, tags: tuple[int, int], out: Bytes, at: Unsigned) -> 
 
 
 @inlined
-def _put_row(
-    program: Program, columns: Columns, row: int, out: Bytes, words: Words, at: Any
-) -> Unsigned:
+def _put_row(program: Program, columns: Columns, row: int, out: Bytes, at: Any) -> Unsigned:
     first, last = _u(columns.offsets[_u(row)]), _u(columns.offsets[_u(row + 1)])
     for index in range(len(program.fields)):
         kind, source = program.fields[index, KIND], program.fields[index, SOURCE]
-        at = _put_piece(program, program.fields[index, PREFIX], words, at)
+        at = _put_piece(program, program.fields[index, PREFIX], out, at)
         if kind == AMOUNT:
-            at = _put_amount(program, columns.numbers[source][_u(row)], out, words, at)
+            at = _put_amount(program, columns.numbers[source][_u(row)], out, at)
         elif kind == COUNT:
             count = columns.numbers[source][_u(row)]
             if program.packed:
                 at = _put_tagged(count, (_FIXINT, _UINT32), out, at)
             else:
-                at = _put_whole(_u(count), words, at)
+                at = _put_whole(_u(count), out, at)
         elif kind == ROW_TEXT:
-            at = _put_piece(program, source + row, words, at)
+            at = _put_piece(program, source + row, out, at)
         elif kind != LITERAL:
             separator = _u(program.fields[index, SEPARATOR])
             if program.packed:
                 at = _put_tagged(np.int64(last - first), (_FIXARRAY, _ARRAY32), out, at)  # type: ignore[arg-type]
             if kind == NAMES:  # Each name's piece ends with the separator.
-                at = _put_names(program, _u(source), columns.items, (first, last), words, at)
+                at = _put_names(program, _u(source), columns.items, (first, last), out, at)
             else:
                 for entry in range(first, last):
-                    at = _put_amount(program, columns.item_utilities[entry], out, words, at)
-                    at = _put_piece(program, separator, words, at)
+                    at = _put_amount(program, columns.item_utilities[entry], out, at)
+                    at = _put_piece(program, separator, out, at)
             at -= program.heads[separator] >> _u(SIZE_SHIFT)
     return at
 
 
 @kernel
 def put_rows(
-    program: Program, columns: Columns, row: int, stop: int, out: Bytes, words: Words, used: int
+    program: Program, columns: Columns, row: int, stop: int, out: Bytes, used: int
 ) -> tuple[int, int]:
     """Append rows to `out[:used]` until `stop`, or until one might not fit. Gives both places."""
     at = _u(used)
     while row < stop:
         length = columns.offsets[_u(row + 1)] - columns.offsets[_u(row)]
-        if np.int64(at) + program.row_bytes + length * program.entry_bytes > len(words):
+        if np.int64(at) + program.row_bytes + length * program.entry_bytes > len(out):
             break
-        at = _put_row(program, columns, row, out, words, at)
+        at = _put_row(program, columns, row, out, at)
         row += 1
     return row, np.int64(at)  # type: ignore[return-value]

@@ -70,13 +70,13 @@ class _Buffer:
     def __init__(self, program: Program, columns: Columns) -> None:
         self._program, self._columns = program, columns
         entries = min(len(columns.items), CHUNK_ENTRIES)
-        self._bytes = np.empty(entries * 2 * NUMBER_BYTES + program.row_bytes + WORD, np.uint8)
+        self._bytes = np.empty(entries * 2 * NUMBER_BYTES + program.row_bytes, np.uint8)
 
     def fill(self, row: int, stop: int) -> memoryview:
         used = 0
         while True:
             out = self._bytes
-            row, used = put_rows(self._program, self._columns, row, stop, out, _words(out), used)
+            row, used = put_rows(self._program, self._columns, row, stop, out, used)
             if row == stop:
                 return out.data[:used]
             self._bytes = np.empty(2 * len(out), np.uint8)
@@ -109,12 +109,13 @@ def _compile(itemsets: Itemsets, layout: Layout) -> tuple[Program, Columns]:
     )
 
 
-def _piece_table(pieces: list[bytes]) -> tuple[Words, Words, Words]:
+def _piece_table(pieces: list[bytes]) -> tuple[Words, Bytes, Words]:
     sizes = np.fromiter(map(len, pieces), np.int64)
     starts = offsets_of(sizes)
-    text = _words(np.frombuffer(bytearray().join([*pieces, bytes(2 * WORD)]), np.uint8))
+    text = np.frombuffer(bytearray().join([*pieces, bytes(WORD)]), np.uint8)
+    words = np.ndarray(len(text) - WORD + 1, "<u8", text, strides=(1,))[starts[:-1]]
     marks = (np.minimum(sizes, WORD) << SIZE_SHIFT).view(np.uint64)
-    return text[starts[:-1]] & np.uint64(2**SIZE_SHIFT - 1) | marks, text, starts.view(np.uint64)
+    return words & np.uint64(2**SIZE_SHIFT - 1) | marks, text, starts.view(np.uint64)
 
 
 def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
@@ -122,10 +123,6 @@ def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
     if array.dtype == dtype and array.flags.carray:
         return array
     return np.array(array, dtype)
-
-
-def _words(data: Bytes) -> Words:
-    return np.ndarray(len(data) - WORD + 1, np.uint64, data, strides=(1,))
 
 
 def _cores() -> int:
