@@ -7,6 +7,7 @@ import numpy as np
 
 from streamminer.mining.snapshot import Snapshot, WindowSummary
 from streamminer.model.arrays import offsets_of
+from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.query import Query
 
@@ -67,3 +68,28 @@ def exact(rows, decimals):
         )
         for units, support in rows
     ]
+
+
+def batch_of(baskets, times=None, ids=None):
+    """Baskets are lists of (item, units), in which an item may repeat."""
+    names = list(dict.fromkeys(name for basket in baskets for name, _ in basket))
+    lines = [line for basket in baskets for line in basket]
+    return Batch(
+        names,
+        offsets_of(np.array([len(basket) for basket in baskets], np.int64)),
+        np.array([names.index(name) for name, _ in lines], np.int32),
+        np.array([units for _, units in lines], np.int64),
+        np.array([NO_TIME] * len(baskets) if times is None else times, np.int64),
+        None if ids is None else np.array(ids, object),
+    )
+
+
+def random_baskets(rng, count, names="abcdefghijkl"):
+    return [
+        [(rng.choice(names), rng.randint(-3, 9)) for _ in range(rng.randint(1, 5))]
+        for _ in range(count)
+    ]
+
+
+def summed(basket):
+    return {name: sum(units for item, units in basket if item == name) for name, _ in basket}

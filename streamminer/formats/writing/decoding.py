@@ -81,6 +81,8 @@ def _why_unreadable(data: bytes, codec: Any, error: Exception) -> str:
         return "not a snapshot: it is empty"
     if codec is msgspec.json and (isinstance(error, UnicodeDecodeError) or b"\0" in data[:4]):
         return "not a snapshot: the text is not UTF-8; save it as UTF-8"
+    if "truncated" in str(error):
+        return "the snapshot is cut short"
     if not isinstance(error, msgspec.ValidationError):
         return f"not a snapshot: {error}; write one with --format json"
     try:

@@ -173,15 +173,15 @@ def _put_amount(program: Program, units: int, out: Bytes, at: Unsigned) -> Unsig
 
 
 @inlined
-def _put_tagged(value: int, tags: tuple[int, int], out: Bytes, at: Unsigned) -> Unsigned:
+def _put_tagged(value: Unsigned, tags: tuple[int, int], out: Bytes, at: Unsigned) -> Unsigned:
     """MessagePack's one-byte form for a small number, else its 32-bit form."""
     short, long = tags
     if value < 16:
-        out[at] = short + value
+        out[at] = _u(short) + value
         return at + _ONE
     out[at] = long
     for place in range(4):
-        out[at + _u(place + 1)] = value >> (24 - 8 * place) & 0xFF
+        out[at + _u(place + 1)] = value >> _u(24 - 8 * place)
     return at + _u(5)
 
 
@@ -194,17 +194,17 @@ def _put_row(program: Program, columns: Columns, row: int, out: Bytes, at: Any) 
         if kind == AMOUNT:
             at = _put_amount(program, columns.numbers[source][_u(row)], out, at)
         elif kind == COUNT:
-            count = columns.numbers[source][_u(row)]
+            count = _u(columns.numbers[source][_u(row)])
             if program.packed:
                 at = _put_tagged(count, (_FIXINT, _UINT32), out, at)
             else:
-                at = _put_whole(_u(count), out, at)
+                at = _put_whole(count, out, at)
         elif kind == ROW_TEXT:
             at = _put_piece(program, source + row, out, at)
         elif kind != LITERAL:
             separator = _u(program.fields[index, SEPARATOR])
             if program.packed:
-                at = _put_tagged(np.int64(last - first), (_FIXARRAY, _ARRAY32), out, at)  # type: ignore[arg-type]
+                at = _put_tagged(last - first, (_FIXARRAY, _ARRAY32), out, at)
             if kind == NAMES:  # Each name's piece ends with the separator.
                 at = _put_names(program, _u(source), columns.items, (first, last), out, at)
             else:

@@ -97,11 +97,13 @@ def _compile(itemsets: Itemsets, layout: Layout) -> tuple[Program, Columns]:
         longest = max(map(len, texts), default=NUMBER_BYTES) + len(separator)
         row_bytes += len(prefix) + max(longest, NUMBER_BYTES)
         entry_bytes += longest if kind in (NAMES, ITEM_AMOUNTS) else 0
+    heads, text, starts = _piece_table(pieces)
     settings = (row_bytes, entry_bytes, int(layout.decimals), layout.packed)
+    program = Program(np.array(fields, np.int64), heads, text, starts, *settings)
     unused = np.zeros(0, np.int64)
     first, second, third = numbers + [unused] * (3 - len(numbers))
     units = unused if itemsets.item_utilities is None else itemsets.item_utilities
-    return Program(np.array(fields, np.int64), *_piece_table(pieces), *settings), Columns(
+    return program, Columns(
         _plain(itemsets.offsets, np.int64),
         _plain(itemsets.items, np.int32),
         _plain(units, np.int64),
