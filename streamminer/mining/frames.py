@@ -47,16 +47,15 @@ def to_polars(snapshot: Snapshot) -> "polars.DataFrame":
     import polars
 
     found, decimals = snapshot.itemsets, snapshot.decimals
+    rows = polars.Series(np.repeat(np.arange(len(found)), np.diff(found.offsets))).set_sorted()
 
     def amounts(units: Int64s) -> polars.Series:
         whole = polars.Series(units).cast(polars.Decimal(38, decimals))
         return polars.Series(whole / 10**decimals)
 
     def lists(values: polars.Series) -> polars.Series:
-        if not len(found):
-            return values.implode().clear()
-        spans = polars.DataFrame({"start": found.offsets[:-1], "length": np.diff(found.offsets)})
-        return spans.select(polars.lit(values.implode()).list.slice("start", "length")).to_series()
+        entries = polars.DataFrame({"row": rows, "value": values})
+        return entries.group_by("row", maintain_order=True).agg("value")["value"]
 
     columns = {}
     for column, names in _names(snapshot).items():

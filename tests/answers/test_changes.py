@@ -14,7 +14,9 @@ from tests.answers.samples import paper_snapshot, snapshot_of
 
 def random_answer(rng):
     names = rng.sample("abcdefg", 5)
-    itemsets = (tuple(sorted(rng.sample(names, rng.randint(1, 4)))) for _ in range(rng.randrange(40)))
+    itemsets = (
+        tuple(sorted(rng.sample(names, rng.randint(1, 4)))) for _ in range(rng.randrange(40))
+    )
     return {items: rng.randint(1, 3) for items in itemsets}
 
 

@@ -48,7 +48,8 @@ def test_chunks_arrive_in_order_for_names_of_every_size(threads, monkeypatch):
 
 @pytest.mark.parametrize("decimals", range(19))
 def test_numbers_around_every_power_of_ten(decimals):
-    values = [10**power + step for power in range(19) for step in (-1, 0, 1)][1:] + [2**62 - 1]
+    values = [10**power + step for power in range(19) for step in (-1, 0, 1)][1:]
+    values.append(2**62 - 1)
     text = written(snapshot_of([({"a": value}, value) for value in values], decimals), "spmf")
     assert text.splitlines() == [f"a #SUP: {v} #UTIL: {format_units(v, decimals)}" for v in values]
 

@@ -75,6 +75,11 @@ def test_a_threshold_finer_than_the_decimals_rounds_up():
     assert typed(('30, "complete"', '30.2, "decimals": 0, "complete"')).min_utility == 31
 
 
+def test_a_huge_threshold_costs_the_amounts_no_decimals():
+    snapshot = typed(('30, "complete"', '1e30, "complete"'), ("34", "34.25"))
+    assert (snapshot.min_utility, snapshot[2].utility) == (10**30, Decimal("34.25"))
+
+
 def test_why_it_cannot_be_expanded():
     assert "does not say" in typed(('"expandable": true', '"expandable": false')).not_expandable
     assert "no item_utilities" in typed(("item_utilities", "other")).not_expandable
@@ -95,7 +100,6 @@ def test_why_it_cannot_be_expanded():
         ("34", "1e30", "too large"),
         ("34", '"NaN"', "NaN is not an amount"),
         ('30, "complete"', '1e-999999999, "complete"', "not an amount"),
-        ('30, "complete"', '1e30, "complete"', "too large"),
         ('30, "complete"', '-1, "complete"', "min_utility must be above 0"),
         ('"closed"', '"open"', "query cannot be read: kind"),
         ('"start": null', '"start": "soon"', "not an ISO 8601 time"),
@@ -115,7 +119,7 @@ def test_a_faulty_snapshot_is_refused_with_its_cause(old, new, cause):
         (b"", "it is empty"),
         (b"1 3 5 #SUP: 3 #UTIL: 43\n", "write one with --format json"),
         (TYPED.encode("utf-16"), "not UTF-8"),
-        (TYPED.replace('"D"', '"é"').encode("cp1252"), "not UTF-8"),
+        (TYPED.replace('"D"', '"é"').encode("cp1252"), "Invalid UTF-8"),
         (OLDER + b"\n" + LINE[:-9], "cut short"),
         (split_message(LINE, 400)[0], "parts of a snapshot"),
         (b'{"a":' * 100_000, "not a snapshot"),

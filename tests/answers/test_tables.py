@@ -43,7 +43,8 @@ def test_a_table_has_shares_measures_and_changes():
         "2 43 3 0.75 1,234 ▲ 8% A 56% + C 30% + E 14% "
         "3 34 3 ▼ 50% Dates (D) "
         "Left, was 31: B "
-        "Since the last snapshot: 1 entered, 1 rose, 1 fell, 1 left. UP-Growth checked 9 candidates."
+        "Since the last snapshot: 1 entered, 1 rose, 1 fell, 1 left. "
+        "UP-Growth checked 9 candidates."
     )
 
 
@@ -57,7 +58,9 @@ def test_a_huge_itemset_shows_its_heaviest_items_and_its_exact_utility():
 
 def test_a_million_itemsets_show_a_hundred():
     ones = np.ones(1_000_000, np.int64)
-    found = Itemsets(["a"], np.arange(len(ones) + 1), np.zeros(len(ones), np.int32), ones, ones, ones)
+    found = Itemsets(
+        ["a"], np.arange(len(ones) + 1), np.zeros(len(ones), np.int32), ones, ones, ones
+    )
     snapshot = replace(paper_snapshot(), itemsets=found)
     assert len(table(snapshot)) < 110
     assert "and 999,900 more" in words(snapshot)

@@ -49,7 +49,8 @@ def test_without_times_a_trend_is_by_runs_of_transactions(count, step):
     baskets = random_baskets(rng, count, "abc")
     points = trend(in_batches(rng, baskets, [MARCH] * (count - 1) + [NO_TIME]), ["a", "b"], 0)
     assert [(p.start, p.first, p.transactions, p.support, p.utility) for p in points] == [
-        (None, first, *tally(baskets[first : first + step], "ab")) for first in range(0, count, step)
+        (None, first, *tally(baskets[first : first + step], "ab"))
+        for first in range(0, count, step)
     ]
 
 

@@ -83,12 +83,10 @@ def _why_unreadable(data: bytes, codec: Any, error: Exception) -> str:
         return "not a snapshot: the text is not UTF-8; save it as UTF-8"
     if "truncated" in str(error):
         return "the snapshot is cut short"
-    if not isinstance(error, msgspec.ValidationError):
-        return f"not a snapshot: {error}; write one with --format json"
     try:
         envelope = codec.decode(data, type=Envelope)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return f"not a snapshot: {error}"
+        return f"not a snapshot: {error}; write one with --format json"
     _check_schema(envelope.schema)
     if envelope.parts:
         return f"this is one of {envelope.parts} parts of a snapshot; join them with join_parts"
@@ -104,6 +102,8 @@ def _snapshot(document: Document, codec: Any) -> Snapshot:
     window, least, best = document.window, document.min_utility, document.best_utility
     stated = [amount for amount in (window.total_utility, least, best) if amount is not None]
     records = Records(codec, document.decimals, stated, document.itemsets)
+    if least is not None and least <= 0:
+        raise InputError("the snapshot's min_utility must be above 0")
     found, measures = records.itemsets(document.itemsets)
     decimals = records.decimals
     total = to_units(window.total_utility, decimals)
@@ -112,7 +112,7 @@ def _snapshot(document: Document, codec: Any) -> Snapshot:
         decimals=decimals,
         window=WindowSummary(window.transactions, total, _time(window.start), _time(window.end)),
         query=_query(document.query),
-        min_units=None if least is None else max(1, math.ceil(Fraction(least) * 10**decimals)),
+        min_units=None if least is None else math.ceil(Fraction(least) * 10**decimals),
         complete=document.complete,
         not_expandable=_why_not_expandable(document, found.item_utilities is not None),
         hides_subsets=document.hides_subsets,

@@ -121,9 +121,8 @@ def _decode(decoder: Any, raws: Sequence[msgspec.Raw], start: int, where: str) -
     block: Block = []
     try:
         block.extend(map(decoder.decode, raws[start : start + BLOCK_ROWS]))
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        cause = "the text is not UTF-8" if isinstance(error, UnicodeDecodeError) else error
-        raise InputError(f"{where}[{start + len(block)}]: {cause}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{where}[{start + len(block)}]: {error}") from None
     return block
 
 
@@ -153,7 +152,7 @@ def _decimals_for(amounts: Iterable[Decimal]) -> int:
     needed = max(len(f"{amount:f}".partition(".")[2].rstrip("0")) for amount in distinct)
     decimals = min(max(needed, DEFAULT_DECIMALS), MAX_DECIMALS)
     largest = max(map(abs, distinct))
-    while decimals and largest * 10**decimals >= MAX_UNITS:
+    while decimals > needed and largest * 10**decimals >= MAX_UNITS:
         decimals -= 1
     return decimals
 
