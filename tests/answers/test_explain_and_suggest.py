@@ -7,10 +7,10 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from streamminer.mining.live import LiveWindow
 
 from streamminer.formats.writing.answers import decode_answer, encode_answer, write_answer
 from streamminer.mining.explain import explain
-from streamminer.mining.live import LiveWindow
 from streamminer.mining.suggest import suggest
 from streamminer.model.errors import InputError
 from streamminer.model.times import HOUR
@@ -103,7 +103,10 @@ def test_suggest_equals_brute_force():
 @pytest.mark.parametrize("encoding", ["json", "msgpack"])
 def test_answers_are_read_back(shop, encoding):
     labels = {"tea": "Green tea", "other": "x"}
-    for answer in (explain(shop, ["tea", "jam"], labels=labels), suggest(shop, "tea", labels=labels)):
+    for answer in (
+        explain(shop, ["tea", "jam"], labels=labels),
+        suggest(shop, "tea", labels=labels),
+    ):
         assert answer.labels == {"tea": "Green tea"}
         assert decode_answer(encode_answer(answer, encoding), type(answer)) == answer
 

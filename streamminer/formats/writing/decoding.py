@@ -30,7 +30,7 @@ def decode_snapshot(data: bytes) -> Snapshot:
     codec = codec_of(data)
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        document = codec.decode(data, type=Document)
+        document = codec.decode(data, type=Document, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(_why_unreadable(data, codec, error)) from None
     _check_schema(document.schema)
@@ -84,7 +84,7 @@ def _why_unreadable(data: bytes, codec: Any, error: Exception) -> str:
     if "truncated" in str(error):
         return "the snapshot is cut short"
     try:
-        envelope = codec.decode(data, type=Envelope)
+        envelope = codec.decode(data, type=Envelope, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return f"not a snapshot: {error}; write one with --format json"
     _check_schema(envelope.schema)
@@ -130,8 +130,11 @@ def _snapshot(document: Document, codec: Any) -> Snapshot:
 
 
 def _query(stated: dict[str, Any]) -> Query:
+    """Like any other field, an option that a later version has added is passed over."""
     try:
-        return Query.of(**stated)
+        return Query.of(
+            **{name: stated[name] for name in stated if name in Query.__struct_fields__}
+        )
     except (InputError, TypeError) as error:
         raise InputError(f"the snapshot's query cannot be read: {error}") from None
 
