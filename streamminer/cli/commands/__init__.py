@@ -1,0 +1,1 @@
+"""One module for each command, with `execute(operands, settings) -> exit status`."""

@@ -1,0 +1,19 @@
+"""`streamminer expand`."""
+
+from pathlib import Path
+
+from streamminer.cli import results
+from streamminer.cli.output import Output
+from streamminer.cli.progress import compile_notice
+from streamminer.cli.settings import Settings
+from streamminer.formats.writing.decoding import read_snapshot
+from streamminer.model.query import Query
+
+
+def execute(files: list[str], settings: Settings) -> int:
+    limits, output = settings.build(Query), Output(settings, files)
+    with compile_notice():
+        with results.searching(settings, limits, output) as execution:
+            closed = read_snapshot(files[0])
+            snapshot = closed.expand(limits.max_results, limits.time_limit, execution)
+        return results.write([snapshot], output, execution, title=Path(files[0]).name)
