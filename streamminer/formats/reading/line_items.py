@@ -1,0 +1,154 @@
+"""A table of one line item a row to checked and valued lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from streamminer.formats.reading.amounts import Amounts
+from streamminer.formats.reading.columns import Column, Table
+from streamminer.formats.reading.decoded import Notify
+from streamminer.formats.reading.faults import Faults, quote
+from streamminer.formats.reading.layout import Layout, choose_layout
+from streamminer.formats.reading.numbers import read_amounts
+from streamminer.formats.reading.other_rows import drop_other_rows
+from streamminer.formats.reading.timestamps import read_times
+from streamminer.formats.reading.valuation import Money, Valuation
+from streamminer.model.arrays import Int32s, Int64s
+from streamminer.model.batch import used_names
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
+
+_ROUNDED_CODE = r"^[0-9][.,][0-9]+E\+[0-9]{2}$"
+
+
+@dataclass(frozen=True, slots=True)
+class Lines:
+    source: str
+    names: Sequence[str]
+    items: Int32s
+    utilities: Int64s
+    times: Int64s | None
+    id_parts: Sequence[Column]
+    keys: Column | None
+    places: dict[str, Column]
+    """By title, the columns that should not vary within a receipt."""
+    id_title: str
+
+
+def read_lines(
+    table: Table, options: InputOptions, valuation: Valuation, notify: Notify
+) -> Lines | None:
+    """None for a table without rows."""
+    if not table.height:
+        return None
+    layout = choose_layout(table, options)
+    notify(layout.describe(table, options))
+    columns = layout.columns
+    faults = Faults(table.height, lambda row: f"{table.name}, {table.place(row)}")
+    item = table.column(columns["item"][0]).distinct().texts().distinct()
+    id_parts = [table.column(number).compact().texts() for number in columns["transaction"]]
+    keys = next((table.column(number).compact().texts() for number in columns["key"]), None)
+
+    drop_other_rows(table, columns["item"][0], item, id_parts[0], faults, notify)
+    _check_codes(item, f"the item column {table.title(columns['item'][0])}", faults)
+    for number, part in zip(columns["transaction"], id_parts, strict=True):
+        _check_codes(part, f"the transaction column {table.title(number)}", faults)
+    if keys is not None:
+        _check_length(keys, "the key", faults)
+    money = _money(table, layout, options, faults)
+    times = read_times(table, columns["time"], options, faults) if columns["time"] else None
+
+    names, items = _sorted_names(item)
+    utilities = valuation.utilities(names, items, money, faults)
+    for number in columns["label"]:
+        valuation.labels.update(_labels(names, items, table.column(number)))
+    names, items = valuation.items(names, items, faults)
+    faults.settle(options.skip_bad, notify)
+
+    places = {table.title(n): table.column(n).compact().texts() for n in layout.places}
+    if faults.dropped.any():
+        kept = np.flatnonzero(~faults.dropped)
+        names, items = used_names(names, items[kept])
+        utilities, times = utilities[kept], None if times is None else times[kept]
+        id_parts, keys = [part.take(kept) for part in id_parts], keys and keys.take(kept)
+        places = {title: column.take(kept) for title, column in places.items()}
+    id_title = table.title(columns["transaction"][-1])
+    return Lines(table.name, names, items, utilities, times, id_parts, keys, places, id_title)
+
+
+def _check_codes(column: Column, title: str, faults: Faults) -> None:
+    faults.add(column.rows_where(column.values.is_null()), f"{title} is blank")
+    _check_length(column, f"a value in {title}", faults)
+    if column.values.str.contains("E+", literal=True).any():
+        faults.add(
+            column.rows_where(column.values.str.contains(_ROUNDED_CODE)),
+            lambda row: (
+                f"{quote(column.cell(row))} in {title} is a code that a spreadsheet has "
+                "rounded; export that column as text"
+            ),
+        )
+
+
+def _check_length(column: Column, what: str, faults: Faults) -> None:
+    if (column.values.str.len_bytes() > MAX_NAME_LENGTH).any():
+        too_long = column.rows_where(column.values.str.len_chars() > MAX_NAME_LENGTH)
+        faults.add(too_long, f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters")
+
+
+def _money(table: Table, layout: Layout, options: InputOptions, faults: Faults) -> Money:
+    numbers = {role: n for role in Money._fields if (n := layout.one(role)) is not None}
+    amounts = read_amounts(table, numbers, options.decimal_mark, faults)
+    needs_price = np.isnan(amounts["utility"].nearest) if "utility" in amounts else True
+    for role in (
+        ("quantity", "price") if "price" in amounts or "utility" not in amounts else ("utility",)
+    ):
+        if role in amounts:
+            blank = np.isnan(amounts[role].nearest) & needs_price
+            faults.add(blank, f"the {role} column {table.title(numbers[role])} is blank")
+    for number in layout.totals:
+        _refuse_rival_total(table, number, numbers, amounts, options, faults)
+    return Money(**amounts)
+
+
+def _refuse_rival_total(
+    table: Table,
+    number: int,
+    numbers: dict[str, int],
+    amounts: dict[str, Amounts],
+    options: InputOptions,
+    faults: Faults,
+) -> None:
+    """A total that is not quantity times price, to the cent, may be what the user means."""
+    unread = Faults(table.height, faults.place)
+    both = {"price": numbers["price"], "total": number}
+    total = read_amounts(table, both, options.decimal_mark, unread)["total"].nearest
+    with np.errstate(all="ignore"):
+        worth = amounts["price"].nearest * amounts.get("quantity", Amounts.ones(1)).nearest
+        differing = np.flatnonzero((np.abs(total - worth) > 0.00501) & ~faults.dropped)
+    if len(differing):
+        rival, price = table.title(number), table.title(numbers["price"])
+        as_quantity = "" if "quantity" in numbers else f", with --quantity {rival} if it is that"
+        raise InputError(
+            f"{faults.place(int(differing[0]))}: {rival} is not the quantity times {price}; say "
+            f"what a line is worth with --utility {rival} or --price {price}{as_quantity}"
+        )
+
+
+def _sorted_names(item: Column) -> tuple[Sequence[str], Int32s]:
+    """Sorted, so that a file always gives the same batch."""
+    names = item.values.fill_null("")
+    order = names.arg_sort().to_numpy()
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.arange(len(order))
+    return names.gather(order).to_list(), item.spread(numbers)
+
+
+def _labels(names: Sequence[str], items: Int32s, column: Column) -> dict[str, str]:
+    """Each item's commonest description, as exports have notes such as "damaged" there too."""
+    rows = pl.DataFrame({"item": items, "label": column.at(np.arange(len(items)))})
+    counts = rows.group_by("item", "label").len()
+    counts = counts.with_columns(label=Column(counts["label"]).texts().values).drop_nulls()
+    ranked = counts.sort("len", "label", descending=[False, True])
+    return {names[item]: label[:MAX_NAME_LENGTH] for item, label, _ in ranked.iter_rows()}

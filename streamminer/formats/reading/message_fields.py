@@ -1,0 +1,202 @@
+"""Rewrites a message in the user's own shape as a transaction in ours."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from streamminer.formats.reading import roles
+from streamminer.formats.reading.faults import quote
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import MAX_NESTING, InputOptions
+
+_LINE_ROLES = ("item", "quantity", "price", "utility")
+_LISTS = (list, tuple, set, frozenset)
+_NESTED = (dict, *_LISTS)
+_ABSENT: Any = object()
+Fields = Mapping[Any, Any]
+TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+
+
+class Reshaper:
+    def __init__(self, options: InputOptions) -> None:
+        self._options = options
+        self._line_paths = {
+            role: path.replace("[]", "") for role in _LINE_ROLES if (path := getattr(options, role))
+        }
+        own_names = {"transaction": ("id",), "time": ("time",), "key_by": "key"}
+        self.is_needed = (
+            options.events
+            or any(path != role for role, path in self._line_paths.items())
+            or any(getattr(options, name) not in (own, (), None) for name, own in own_names.items())
+        )
+        """False if messages that look like our own can be taken as they are."""
+
+    def reshape(self, message: Any) -> dict[str, Any]:
+        if isinstance(message, _LISTS):
+            message = {"items": message}
+        if not isinstance(message, Mapping):
+            raise InputError(f"expected a transaction with items, not {quote(message)}")
+        key = _text(_get(message, self._options.key_by or "key", None))
+        if (void := _get(message, "void", None)) not in (None, False) or type(void) is int:
+            return {"void": _text(void), "key": key}
+        items = self._items(message)
+        return {"items": items, "id": self._id(message), "time": self._time(message), "key": key}
+
+    def _id(self, message: Fields) -> Any:
+        options = self._options
+        paths = options.transaction
+        if options.events and not paths:
+            paths = (_usual(tuple(message), "transaction") or "id",)
+        parts = [_text(_get(message, path, None)) for path in paths or ("id",)]
+        if options.events and (None in parts or "" in parts):
+            raise InputError(f"it has no {' and '.join(map(quote, paths))}; see --transaction")
+        if len(parts) == 1:
+            return parts[0]
+        return None if None in parts else "/".join(map(str, parts))
+
+    def _time(self, message: Fields) -> Any:
+        paths = self._options.time or _usual_time(tuple(message))
+        parts = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
+        if len(parts) > 1 and ":" not in str(parts[-1])[:3]:
+            return parts[-1]  # A full time needs no date beside it.
+        return " ".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
+
+    def _items(self, message: Fields) -> Any:
+        prefix, lines = self._find_lines(message)
+        if lines is _ABSENT:
+            line = self._line(message, "")
+            if not self._options.events:
+                raise InputError("it is one line item; give --events to group them into baskets")
+            return [line]
+        if self._options.events and isinstance(lines, _NESTED) and len(lines) > 1:
+            raise InputError("it has several items, but with --events each message is one")
+        if isinstance(lines, Mapping):
+            return {str(_text(item)): _plain(quantity) for item, quantity in lines.items()}
+        if not isinstance(lines, _LISTS):
+            return lines
+        return [self._line(x, prefix) if isinstance(x, Mapping) else _text(x) for x in lines]
+
+    def _find_lines(self, message: Fields) -> tuple[str, Any]:
+        """The path of the message's list of lines, with its final dot, and that list."""
+        path = self._line_paths.get("item")
+        steps = path.split(".") if path else []
+        for depth in range(1, len(steps) + 1):
+            prefix = ".".join(steps[:depth])
+            if isinstance(found := _get(message, prefix), _LISTS):
+                return f"{prefix}.", found
+        if path and _get(message, path) is not _ABSENT:
+            return "", _ABSENT
+        if (found := _get(message, "items")) is not _ABSENT or self._options.events:
+            return "items.", found
+        lists = [
+            (f"{name}.", value)
+            for name, value in message.items()
+            if isinstance(value, _LISTS) and any(isinstance(line, Mapping) for line in value)
+        ]
+        return lists[0] if len(lists) == 1 else ("", _ABSENT)
+
+    def _line(self, fields: Fields, prefix: str) -> dict[str, Any]:
+        paths = _line_paths(
+            tuple(fields), tuple(self._line_paths.items()), prefix, bool(self._options.profits)
+        )
+        line = {}
+        for role, path in paths:
+            value = _get(fields, path)
+            if value is not _ABSENT:
+                line[role] = _text(value) if role == "item" else _plain(value)
+            elif role != "price" or not self._options.profits:
+                raise InputError(f"it has no {quote(path)} for the {role}")
+        return line
+
+
+@functools.lru_cache(maxsize=1024)
+def _line_paths(
+    names: tuple[Any, ...], given: tuple[tuple[str, str], ...], prefix: str, has_profits: bool
+) -> list[tuple[str, str]]:
+    paths = {role: path.removeprefix(prefix) for role, path in given}
+    free = tuple(name for name in names if name not in paths.values())
+    wanted = ["item", "quantity"]
+    if "price" not in paths and "utility" not in paths:
+        wanted += ["price", "utility"]
+    for role in wanted:
+        if role not in paths and (found := _usual(free, role)):
+            paths[role] = found
+    if "item" not in paths:
+        if "id" not in free or not prefix:
+            raise InputError("it has no 'items' or item; name the item's field with --item")
+        paths["item"] = "id"
+    if (
+        not has_profits
+        and paths.keys().isdisjoint(("price", "utility"))
+        and (total := _usual(free, "total"))
+    ):
+        paths["utility"] = total
+    return list(paths.items())
+
+
+@functools.lru_cache(maxsize=1024)
+def _usual(names: tuple[Any, ...], role: str) -> str | None:
+    if role in names:
+        return role
+    found = [str(names[place]) for place in roles.candidates(role, list(map(str, names)))]
+    if len(found) > 1:
+        option = {"total": "utility", "date": "time", "clock": "time"}.get(role, role)
+        either = " or ".join(map(quote, found))
+        raise InputError(f"the {option} could be {either}; choose with --{option}")
+    return found[0] if found else None
+
+
+@functools.lru_cache(maxsize=1024)
+def _usual_time(names: tuple[Any, ...]) -> tuple[str, ...]:
+    parts = tuple(filter(None, (_usual(names, "date"), _usual(names, "clock"))))
+    if "time" not in names and (whole := _usual(names, "time")):
+        return (whole,)
+    return parts
+
+
+def _get(fields: Any, path: str, default: Any = _ABSENT) -> Any:
+    """The value at a dotted path, in any letter case."""
+    value = fields.get(path, _ABSENT)
+    if value is not _ABSENT:
+        return value
+    name, rest = _first_step(tuple(fields), path)
+    if name is None:
+        return default
+    if not rest:
+        return fields[name]
+    return _get(fields[name], rest, default) if isinstance(fields[name], Mapping) else default
+
+
+@functools.lru_cache(maxsize=4096)
+def _first_step(names: tuple[Any, ...], path: str) -> tuple[Any, str]:
+    step, _, rest = path.partition(".")
+    found = roles.named(step, list(map(str, names)))
+    return (names[found[0]] if found else None), rest
+
+
+def _plain(value: Any) -> Any:
+    """Python callers pass numpy's scalars too."""
+    if type(value).__module__ != "numpy" or value.shape:
+        return value
+    return str(value) if value.dtype.kind in "fMU" else value.item()
+
+
+def _text(value: Any) -> Any:
+    """Numbers and such as text; what cannot be a name is left for the type check to refuse."""
+    if value is None or isinstance(value, (str, bool, bytes, *_NESTED)) or value != value:
+        return value
+    return str(value).removesuffix(".0")
+
+
+def check_nesting(message: Any) -> None:
+    level = [message]
+    for _ in range(MAX_NESTING + 1):
+        level = [value for value in level if isinstance(value, _NESTED)]
+        if not level:
+            return
+        # By identity, so that a Python object that contains itself cannot multiply.
+        distinct = {id(value): value for value in level}.values()
+        level = [
+            x for value in distinct for x in (value.values() if isinstance(value, dict) else value)
+        ]
+    raise InputError(TOO_DEEP)

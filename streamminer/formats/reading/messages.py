@@ -1,0 +1,180 @@
+"""Messages to a batch. A bad one is set aside with its reason, and spoils no other."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from streamminer.formats.reading.amounts import Amounts
+from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
+from streamminer.formats.reading.faults import Faults
+from streamminer.formats.reading.message_fields import Reshaper
+from streamminer.formats.reading.message_parser import Line, Parser, Transaction, split
+from streamminer.formats.reading.valuation import Money, Valuation, name_fault
+from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
+from streamminer.model.batch import NO_TIME, Batch, merge_names
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import (
+    MAX_LINES,
+    MAX_MESSAGE_BYTES,
+    MAX_NAME_LENGTH,
+    InputOptions,
+)
+from streamminer.model.times import parse_time, time_zone
+
+
+@dataclass(slots=True)
+class _Parsed:
+    """Transactions and voids in order, each with its message's number and its own bytes."""
+
+    transactions: list[Transaction[float]] = field(default_factory=list)
+    origins: list[int] = field(default_factory=list)
+    payloads: list[Any] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+
+
+class MessageDecoder:
+    """Decodes the messages of one source, in order."""
+
+    def __init__(
+        self, options: InputOptions, notify: Notify | None = None, priced: bool = False
+    ) -> None:
+        self.priced = priced
+        """Once the source has shown a price or a utility, a line without one is refused."""
+        self.valuation = Valuation(options, notify or (lambda _: None))
+        self.labels = self.valuation.labels
+        self._zone = time_zone(options.timezone)
+        reshaper = Reshaper(options)
+        self._parser, self._exact_parser = Parser(reshaper), Parser(reshaper, exact=True)
+
+    def decode(self, messages: Sequence[Any]) -> Decoded:
+        """A message is JSON, MessagePack or a dict."""
+        self.valuation.follow_profits()
+        parsed = self._parse(messages)
+        origins = np.array(parsed.origins, np.int64)
+        faults = Faults(len(origins))
+        batch = self._batch(parsed, faults)
+        void_ids = _texts([each.void for each in parsed.transactions], "the id to void", faults)
+        refused = faults.reasons()
+        rejects = [
+            Reject(parsed.origins[r], refused[r], parsed.payloads[r]) for r in sorted(refused)
+        ]
+        rejects = sorted(parsed.rejects + rejects, key=attrgetter("message"))
+        is_kept = ~faults.dropped & (batch.offsets[1:] > batch.offsets[:-1])
+        if is_kept.all():
+            return Decoded(batch, (), rejects, origins, parsed.payloads)
+        kept = np.flatnonzero(is_kept)
+        voids = [
+            Void(int(np.searchsorted(kept, row)), void_id, _key(batch, row), parsed.origins[row])
+            for row, void_id in enumerate(() if void_ids is None else void_ids)
+            if void_id is not None and row not in refused
+        ]
+        payloads = [parsed.payloads[row] for row in kept.tolist()]
+        return Decoded(batch.take(kept), voids, rejects, origins[kept], payloads)
+
+    def _parse(self, messages: Sequence[Any]) -> _Parsed:
+        parsed, parse = _Parsed(), self._parser.parse
+        for number, message in enumerate(messages):
+            is_one = type(message) is dict or (
+                type(message) is bytes and message[:1] == b"{" and len(message) <= MAX_MESSAGE_BYTES
+            )
+            try:
+                parts = (message,) if is_one else split(message)
+            except InputError as error:
+                parsed.rejects.append(Reject(number, str(error), message))
+                continue
+            for part in parts:
+                try:
+                    parsed.transactions.append(parse(part))
+                except InputError as error:
+                    parsed.rejects.append(Reject(number, str(error), part))
+                else:
+                    parsed.origins.append(number)
+                    parsed.payloads.append(part)
+        return parsed
+
+    def _batch(self, parsed: _Parsed, faults: Faults) -> Batch:
+        """A row for each of `parsed`, so some are empty or bad."""
+        transactions = parsed.transactions
+        lengths, lines = _lines(transactions)
+        offsets = offsets_of(lengths)
+        faults.add(lengths > MAX_LINES, f"more than the limit of {MAX_LINES:,} items")
+        times = self._times(transactions, faults)
+        ids = _texts([each.id for each in transactions], "its id", faults)
+        keys = _texts([each.key for each in transactions], "its key", faults)
+
+        line_faults = Faults(len(lines))
+        names, items = _items(lines)
+        money = self._money(lines, parsed.payloads, offsets)
+        utilities = self.valuation.utilities(names, items, money, line_faults)
+        mined_names, items = self.valuation.items(names, items, line_faults)
+        faults.add_lines(line_faults, offsets)
+        return Batch(mined_names, offsets, items, utilities, times, ids, keys)
+
+    def _times(self, transactions: list[Transaction[float]], faults: Faults) -> Int64s:
+        given = [each.time for each in transactions]
+        known: dict[Any, int] = dict.fromkeys(given, NO_TIME)
+        reasons = {}
+        for time in known.keys() - {None, ""}:
+            try:
+                known[time] = parse_time(time, self._zone)
+            except InputError as error:
+                reasons[time] = f"its time {error}"
+        if reasons:
+            faults.add(np.array([time in reasons for time in given]), lambda r: reasons[given[r]])
+        return np.fromiter(map(known.__getitem__, given), np.int64, len(given))
+
+    def _money(self, lines: list[Line[float]], payloads: list[Any], offsets: Int64s) -> Money:
+        exact_lines = functools.cache(lambda row: self._exact_parser.parse(payloads[row]).lines())
+
+        def amounts(name: str, values: list[Any]) -> Amounts | None:
+            def exact(wanted: Int64s) -> list[str]:
+                rows = np.searchsorted(offsets, wanted, "right") - 1
+                places = zip(rows.tolist(), (wanted - offsets[rows]).tolist(), strict=True)
+                return [str(getattr(exact_lines(row)[line], name)) for row, line in places]
+
+            if not values or (values[0] is None and values.count(None) == len(values)):
+                return None
+            return Amounts(np.array(values, np.float64), exact)
+
+        price = amounts("price", [line.price for line in lines])
+        utility = amounts("utility", [line.utility for line in lines])
+        self.priced = self.priced or bool(price or utility)
+        if self.priced and not (price or utility):
+            price = Amounts(np.full(len(lines), np.nan), lambda _: [])
+        return Money(amounts("quantity", [line.quantity for line in lines]), price, utility)
+
+
+def _lines(transactions: list[Transaction[float]]) -> tuple[Int64s, list[Line[float]]]:
+    rows: list[Any] = [(each.items or ()) if each.void is None else () for each in transactions]
+    lines = list(chain.from_iterable(rows))
+    if set(map(type, lines)) - {Line}:
+        lines = [x for each in transactions if each.void is None for x in each.lines()]
+    return np.fromiter(map(len, rows), np.int64, len(rows)), lines
+
+
+def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
+    given = [line.item for line in lines]
+    numbers = {item: number for number, item in enumerate(dict.fromkeys(given))}
+    items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
+    names = [str(item).strip() for item in numbers]
+    return (names, items) if names == list(numbers) else merge_names([(names, items)])
+
+
+def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:
+    if values.count(None) == len(values):
+        return None
+    texts = [None if value is None else str(value).strip() or None for value in values]
+    stated = list(filter(None, texts))
+    if max(map(len, stated), default=0) > MAX_NAME_LENGTH or not "".join(stated).isascii():
+        reasons = [text and name_fault(text, what) for text in texts]
+        faults.add(np.array(list(map(bool, reasons))), lambda row: str(reasons[row]))
+    return np.array(texts, object)
+
+
+def _key(batch: Batch, row: int) -> str | None:
+    return None if batch.keys is None else batch.keys[row]

@@ -1,0 +1,159 @@
+"""Files, data frames and lists of transactions to a batch."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
+from os import PathLike
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from streamminer.formats.reading.decoded import Decoded, Notify, Void
+from streamminer.formats.reading.faults import settle
+from streamminer.formats.reading.files import FilePath, as_utf8, detect_format, name_of, read_bytes
+from streamminer.formats.reading.messages import MessageDecoder
+from streamminer.model.batch import Batch
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import InputOptions
+
+_MESSAGES_AT_ONCE = 5000
+
+
+class Reader:
+    """Reads whole sources. The first bad row stops it, unless `skip_bad` is set."""
+
+    def __init__(self, options: InputOptions, notify: Notify | None = None) -> None:
+        self._options = options
+        self._notify = notify or (lambda _: None)
+        self._decoder = MessageDecoder(options, notify)
+        self.labels = self._decoder.labels
+        """Display names by item: the catalog's, and those of the tables read so far."""
+
+    def read(self, source: Any) -> Decoded:
+        """A path, `-`, a list of paths, a pandas or polars frame, or transactions."""
+        self._decoder.valuation.follow_profits()
+        if isinstance(source, str | PathLike):
+            return self._files([source])
+        if _is_frame(source):
+            return self._frame(source)
+        if isinstance(source, Mapping):
+            source = [source]
+        if not isinstance(source, Iterable) or isinstance(source, bytes):
+            kind = type(source).__name__
+            raise InputError(f"expected a path, a data frame or transactions, not {kind}")
+        given = list(source)
+        if given and all(isinstance(each, str | PathLike) for each in given):
+            return self._files(given)
+        return self._messages(given, lambda number: f"transaction {number + 1}")
+
+    def _files(self, paths: Sequence[FilePath]) -> Decoded:
+        parts = []
+        for kind, files in groupby(map(self._open, paths), lambda file: _family(file[0])):
+            if kind == "table":
+                from streamminer.formats.reading.table_files import load_table
+
+                parts.append(self._tables(load_table(*file, self._options) for file in files))
+            else:
+                read = self._json_lines if kind == "jsonl" else self._spmf
+                parts += [
+                    read(as_utf8(data, name, self._options.encoding), name)
+                    for _, name, data in files
+                ]
+        return _join(parts)
+
+    def _open(self, path: FilePath) -> tuple[str, str, bytes]:
+        data = read_bytes(path)
+        return detect_format(path, self._options, data), name_of(path), data
+
+    def _spmf(self, text: bytes, name: str) -> Decoded:
+        from streamminer.formats.reading.spmf import read_spmf
+
+        return Decoded(read_spmf(text, name, self._options, self._decoder.valuation, self._notify))
+
+    def _frame(self, frame: Any) -> Decoded:
+        from streamminer.formats.reading.frames import frame_table, whole_transactions
+
+        transactions = whole_transactions(frame)
+        return (
+            self._tables([frame_table(frame)]) if transactions is None else self.read(transactions)
+        )
+
+    def _tables(self, tables: Iterable[Any]) -> Decoded:
+        from streamminer.formats.reading.baskets import group_lines
+        from streamminer.formats.reading.line_items import read_lines
+
+        options, valuation = self._options, self._decoder.valuation
+        parts = [read_lines(table, options, valuation, self._notify) for table in tables]
+        return Decoded(group_lines([part for part in parts if part], options, self._notify))
+
+    def _json_lines(self, text: bytes, name: str) -> Decoded:
+        elements = _document_elements(text)
+        if elements is not None:
+            return self._messages(elements, lambda number: f"{name}, transaction {number + 1}")
+        return self._messages(text.split(b"\n"), lambda number: f"{name}, line {number + 1}")
+
+    def _messages(self, messages: Sequence[Any], place: Callable[[int], str]) -> Decoded:
+        was_priced = self._decoder.priced
+        parts, unpriced = [], 0
+        for chunk in _chunks(messages):
+            parts.append(self._decoder.decode(chunk))
+            unpriced += not self._decoder.priced
+        if self._decoder.priced:  # What came before the first price lacks one.
+            parts[:unpriced] = map(self._decoder.decode, islice(_chunks(messages), unpriced))
+        refused = [(n, part.rejects[0]) for n, part in enumerate(parts) if part.rejects]
+        if refused:
+            if not self._options.skip_bad:
+                self._decoder.priced = was_priced
+            number, reject = refused[0]
+            first = f"{place(number * _MESSAGES_AT_ONCE + reject.message)}: {reject.reason}"
+            count = sum(len(part.rejects) for part in parts)
+            settle(first, count, self._options.skip_bad, self._notify)
+        return _join(parts, _MESSAGES_AT_ONCE)
+
+
+def _family(kind: str) -> str:
+    return kind if kind in ("jsonl", "spmf") else "table"
+
+
+def _is_frame(source: Any) -> bool:
+    """Without importing either library: whoever has a frame has done that."""
+    libraries = filter(None, map(sys.modules.get, ("pandas", "polars")))
+    kinds = [getattr(each, kind, ()) for each in libraries for kind in ("DataFrame", "LazyFrame")]
+    return isinstance(source, tuple(kinds))
+
+
+def _chunks(messages: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    for start in range(0, len(messages), _MESSAGES_AT_ONCE):
+        yield messages[start : start + _MESSAGES_AT_ONCE]
+
+
+def _document_elements(text: bytes) -> list[bytes] | None:
+    """The transactions of a file that is one JSON value, however it is laid out; else None."""
+    try:
+        if text[:100].lstrip().startswith(b"["):
+            elements = list(map(bytes, msgspec.json.decode(text, type=list[msgspec.Raw])))
+            return elements if all(element[:1] in b"{[" for element in elements) else [text]
+        if text[:100].split(b"\n")[0].strip() == b"{":
+            return [bytes(msgspec.json.decode(text, type=msgspec.Raw))]
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    return None
+
+
+def _join(parts: Sequence[Decoded], messages_each: int = 0) -> Decoded:
+    if len(parts) == 1:
+        return parts[0]
+    batch = Batch.concat([part.batch for part in parts])
+    if all(part.origins is None for part in parts):
+        return Decoded(batch)
+    voids: list[Void] = []
+    origins, rows = [], 0
+    for number, part in enumerate(parts):
+        first = number * messages_each
+        voids += [v._replace(row=v.row + rows, message=v.message + first) for v in part.voids]
+        own = np.arange(len(part.batch)) if part.origins is None else part.origins
+        origins.append(own + first)
+        rows += len(part.batch)
+    payloads = chain.from_iterable(part.payloads or [b""] * len(part.batch) for part in parts)
+    return Decoded(batch, voids, (), np.concatenate(origins), list(payloads))

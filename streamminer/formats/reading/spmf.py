@@ -1,0 +1,171 @@
+"""SPMF text (`items:total:utilities[:time]`) and plain item lists. It does not load polars."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from itertools import chain, pairwise
+
+import numpy as np
+
+from streamminer.formats.reading import spmf_scan
+from streamminer.formats.reading.decoded import Notify
+from streamminer.formats.reading.faults import Faults, quote
+from streamminer.formats.reading.spmf_scan import DEFERRED, Names, Rows
+from streamminer.formats.reading.valuation import PROFITS_BESIDE_UTILITIES, Money, Valuation
+from streamminer.model.arrays import Int64s, offsets_of
+from streamminer.model.batch import NO_TIME, Batch
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import MAX_LINES, InputOptions
+from streamminer.model.money import MAX_UNITS, to_units
+from streamminer.model.times import parse_time, time_zone
+
+_BYTES_PER_THREAD = 2**19
+_FIRST_NAME_CAPACITY = 2**15
+_ITEM_NAME = re.compile(rb"@ITEM=([^=\n]+)=([^\n]*)")
+_WORD = re.compile(rb"[^\x00- :]*")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?", re.ASCII)
+
+
+def read_spmf(
+    text: bytes, name: str, options: InputOptions, valuation: Valuation, notify: Notify
+) -> Batch:
+    if options.events or options.key_by:
+        raise InputError(f"{name} is SPMF text, which has no fields for --events or --key-by")
+    text = text if text.endswith(b"\n") else text + b"\n"
+    rows, codes = _scan_on_all_cores(text, options.decimals)
+    faults = Faults(len(rows.kinds), lambda row: f"{name}, line {_line_at(text, rows.starts[row])}")
+    _check_rows(rows, faults)
+    _read_deferred_times(text, rows, options, faults)
+
+    names = _declared_names(text, codes)
+    line_faults = Faults(len(rows.items))
+    if (rows.kinds == spmf_scan.ITEMS_ONLY).all():
+        utilities = valuation.utilities(names, rows.items, Money(), line_faults)
+    elif options.profits:
+        raise InputError(f"{name}: {PROFITS_BESIDE_UTILITIES}")
+    else:
+        utilities = rows.utilities
+        _read_deferred_utilities(text, utilities, options.decimals, line_faults)
+    names, items = valuation.items(names, rows.items, line_faults)
+    faults.add_lines(line_faults, rows.offsets)
+    faults.settle(options.skip_bad, notify)
+    batch = Batch(names, rows.offsets, items, utilities, rows.times)
+    return batch.take(np.flatnonzero(~faults.dropped)) if faults.dropped.any() else batch
+
+
+def _line_at(text: bytes, position: int) -> int:
+    return text.count(b"\n", 0, position) + 1
+
+
+def _scan_on_all_cores(text: bytes, decimals: int) -> tuple[Rows, list[str]]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = min(cores or 1, len(text) // _BYTES_PER_THREAD)
+    if threads < 2:
+        return _scan(text, 0, len(text), decimals)
+    cuts = [text.index(b"\n", len(text) * part // threads) + 1 for part in range(1, threads)]
+    with ThreadPoolExecutor(threads) as pool:
+        spans = pairwise([0, *cuts, len(text)])
+        return _join(
+            list(pool.map(lambda span: _scan(text, span[0], span[1], decimals), spans)), pool
+        )
+
+
+def _scan(text: bytes, start: int, end: int, decimals: int) -> tuple[Rows, list[str]]:
+    """Buffers fit the worst case, a word every two bytes; pages never written cost nothing."""
+    most, capacity = (end - start) // 2 + 2, _FIRST_NAME_CAPACITY
+    data = np.frombuffer(text, np.uint8)
+    height = np.count_nonzero(data[start:end] == ord("\n")) + 1
+    starts, times, offsets = np.zeros((3, height), np.int64)
+    kinds, items = np.empty(height, np.uint8), np.empty(most, np.int32)
+    rows = Rows(starts, kinds, times, offsets, items, np.zeros(most, np.int64))
+    while True:
+        names = Names(
+            np.zeros(2 * capacity, np.int32),
+            np.empty(capacity, np.uint64),
+            np.zeros(capacity + 1, np.int64),
+            np.empty(end - start, np.uint8),
+        )
+        count, name_count = spmf_scan.scan(data, start, end, decimals, rows, names)
+        if count >= 0:
+            break
+        capacity *= 8
+    spelling = names.spelling[: names.offsets[name_count]].tobytes().decode()
+    lines = offsets[count]
+    by_row = (starts[:count], kinds[:count], times[:count], offsets[: count + 1])
+    return Rows(*by_row, items[:lines], rows.utilities[:lines]), spelling.split("\n")[:-1]
+
+
+def _join(parts: list[tuple[Rows, list[str]]], pool: ThreadPoolExecutor) -> tuple[Rows, list[str]]:
+    merged = list(dict.fromkeys(chain.from_iterable(names for _, names in parts)))
+    number = dict(zip(merged, range(len(merged)), strict=True)).__getitem__
+    bounds = offsets_of(np.array([len(rows.items) for rows, _ in parts]))
+    items, utilities = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.int64)
+
+    def copy(part: int) -> None:
+        (rows, names), lines = parts[part], slice(bounds[part], bounds[part + 1])
+        spmf_scan.renumber(rows.items, np.fromiter(map(number, names), np.int32), items[lines])
+        utilities[lines] = rows.utilities
+
+    list(pool.map(copy, range(len(parts))))
+    starts = np.concatenate([rows.starts for rows, _ in parts])
+    kinds = np.concatenate([rows.kinds for rows, _ in parts])
+    times = np.concatenate([rows.times for rows, _ in parts])
+    offsets = offsets_of(np.concatenate([np.diff(rows.offsets) for rows, _ in parts]))
+    return Rows(starts, kinds, times, offsets, items, utilities), merged
+
+
+def _check_rows(rows: Rows, faults: Faults) -> None:
+    lengths = np.diff(rows.offsets)
+    faults.add(rows.kinds == spmf_scan.NO_UTILITIES, "expected items:total:utilities")
+    faults.add(
+        rows.kinds == spmf_scan.WRONG_COUNT,
+        lambda row: f"expected as many utilities as items ({lengths[row]})",
+    )
+    if (rows.kinds != spmf_scan.ITEMS_ONLY).any():
+        faults.add(rows.kinds == spmf_scan.ITEMS_ONLY, "it has no utilities, as other lines have")
+    faults.add(lengths > MAX_LINES, f"more than the limit of {MAX_LINES:,} items")
+    faults.ignore(lengths == 0)
+
+
+def _declared_names(text: bytes, codes: list[str]) -> Sequence[str]:
+    """Apply `@ITEM=` lines. Codes that would share a name stay apart as "name (code)"."""
+    if b"@" not in text:
+        return codes
+    declared = {k.decode().strip(): v.decode().strip() for k, v in _ITEM_NAME.findall(text)}
+    named = {code: declared.get(code) or code for code in chain(codes, declared)}
+    uses = Counter(named.values())
+    return [name if uses[name := named[code]] == 1 else f"{name} ({code})" for code in codes]
+
+
+def _read_deferred_times(text: bytes, rows: Rows, options: InputOptions, faults: Faults) -> None:
+    zone = time_zone(options.timezone)
+    deferred = np.flatnonzero((rows.times < -MAX_UNITS) & (rows.times != NO_TIME))
+
+    def read(start: int) -> int:
+        return parse_time(text[start : text.index(b"\n", start)].decode(), zone)
+
+    _resolve(rows.times, deferred, read, faults)
+
+
+def _read_deferred_utilities(text: bytes, utilities: Int64s, decimals: int, faults: Faults) -> None:
+    def read(start: int) -> int:
+        word = next(_WORD.finditer(text, start)).group().decode()
+        if not _NUMBER.fullmatch(word):
+            raise InputError(f"the utility {quote(word)} is not a number such as 2.50")
+        return to_units(Decimal(word), decimals)
+
+    if utilities.min(initial=0) < -MAX_UNITS:
+        _resolve(utilities, np.flatnonzero(utilities < -MAX_UNITS), read, faults)
+
+
+def _resolve(values: Int64s, deferred: Int64s, read: Callable[[int], int], faults: Faults) -> None:
+    reasons = {}
+    for index, start in zip(deferred.tolist(), (values[deferred] - DEFERRED).tolist(), strict=True):
+        try:
+            values[index] = read(start)
+        except InputError as error:
+            reasons[index] = str(error)
+    faults.add(np.fromiter(reasons, np.int64), reasons.__getitem__)

@@ -1,0 +1,84 @@
+"""A table from the bytes of a CSV, Parquet or xlsx file."""
+
+import io
+from typing import Any
+
+import polars as pl
+
+from streamminer.formats.reading.columns import Column, Table, as_text
+from streamminer.formats.reading.delimited import DELIMITERS, read_delimited
+from streamminer.formats.reading.files import as_utf8
+from streamminer.formats.reading.frames import frame_table
+from streamminer.formats.reading.headers import SAMPLE_ROWS, Start, find_start
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import InputOptions
+
+
+def load_table(
+    kind: str, name: str, data: bytes, options: InputOptions, delimiters: str = DELIMITERS
+) -> Table:
+    if kind == "xlsx":
+        return _read_workbook(data, name, options)
+    if kind != "parquet":
+        return read_delimited(as_utf8(data, name, options.encoding), name, options, delimiters)
+    try:
+        return frame_table(pl.read_parquet(io.BytesIO(data)), name)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _unreadable(name, "Parquet", error) from None
+
+
+def _read_workbook(data: bytes, name: str, options: InputOptions) -> Table:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        sheet, start = _choose_sheet(book, name, options)
+        first = start.first_data_row
+        cells = book.load_sheet(sheet, header_row=None, skip_rows=first, schema_sample_rows=None)
+        frame = cells.to_polars()
+    except fastexcel.FastExcelError as error:
+        raise _unreadable(name, "a workbook", error) from None
+    return Table(
+        f"{name}, sheet {sheet!r}" if len(book.sheet_names) > 1 else name,
+        start.header,
+        frame.width,
+        frame.height,
+        lambda number: Column(_plain_cells(frame.to_series(number))),
+        lambda row: f"row {first + row + 1}",
+    )
+
+
+def _plain_cells(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.Duration:
+        return (values.dt.total_nanoseconds()).cast(pl.Time, strict=False)
+    return as_text(values) if values.dtype in (pl.Null, pl.Boolean) else values
+
+
+def _choose_sheet(book: Any, name: str, options: InputOptions) -> tuple[str, Start]:
+    """The one asked for, or else the only one that looks like a table of line items."""
+    sheets: list[str] = book.sheet_names
+    if options.sheet:
+        asked = options.sheet.casefold()
+        numbered = [sheet for number, sheet in enumerate(sheets, 1) if asked == str(number)]
+        sheets = [sheet for sheet in sheets if sheet.casefold() == asked] or numbered
+    starts = {sheet: find_start(_sample(book, sheet), options) for sheet in sheets}
+    filled = [sheet for sheet in sheets if starts[sheet].width]
+    likely = [sheet for sheet in filled if starts[sheet].known_names >= 3]
+    likely = likely or [sheet for sheet in filled if starts[sheet].known_names >= 2]
+    likely = likely or filled or sheets[:1]
+    if len(likely) != 1:
+        listed = ", ".join(map(repr, likely or book.sheet_names))
+        raise InputError(f"{name}: choose one of the sheets {listed} with --sheet")
+    return likely[0], starts[likely[0]]
+
+
+def _sample(book: Any, sheet: str) -> list[list[str]]:
+    cells = book.load_sheet(
+        sheet, header_row=None, skip_rows=0, n_rows=SAMPLE_ROWS, dtypes="string"
+    )
+    return [[cell or "" for cell in row] for row in cells.to_polars().rows()]
+
+
+def _unreadable(name: str, kind: str, error: BaseException) -> InputError:
+    cause = str(error).partition("\n")[0][:120]
+    return InputError(f"cannot read {name} as {kind}: {cause}")

@@ -1,0 +1,208 @@
+"""A table's times, from one column, a date and a time of day, or year, month and day."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, tzinfo
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from streamminer.formats.reading.columns import Column, Table
+from streamminer.formats.reading.date_spellings import CLOCK, ORDERS, read_clock, read_date
+from streamminer.formats.reading.faults import Faults, quote
+from streamminer.model.arrays import Int64s
+from streamminer.model.batch import NO_TIME
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import InputOptions
+from streamminer.model.times import (
+    DAY,
+    EARLIEST,
+    LATEST,
+    MILLISECONDS_FROM,
+    MINUTE,
+    SECOND,
+    time_zone,
+    to_datetime,
+)
+
+_ISO_FORMATS = [f"%Y-%m-%d{t}%H:%M:%S%.f{z}" for t in "T " for z in ("", "Z", "%#z")]
+# Spreadsheets count days from 1899-12-30; these are 1954 to 2119.
+_SERIAL_DAYS, _SERIAL_EPOCH = (20_000, 80_000), 25_569
+# Zones change their offset only on a quarter of an hour.
+_QUARTER = 15 * MINUTE
+
+
+class _Moments(NamedTuple):
+    """Microseconds, null where unknown. Where the offset is null, they are in local time."""
+
+    on_the_clock: pl.Series
+    utc_offset: pl.Series
+
+
+def holds_only_clocks(column: Column) -> bool:
+    values = column.values.drop_nulls().head(1)
+    if values.dtype == pl.Datetime:
+        return bool((values.dt.year() < 1905).all())  # How workbooks hold a time of day.
+    return values.dtype == pl.Time or any(read_clock(str(text).strip()) for text in values)
+
+
+def read_times(
+    table: Table, numbers: Sequence[int], options: InputOptions, faults: Faults
+) -> Int64s:
+    """For each row; `NO_TIME` where the date is blank."""
+    columns = [table.column(number).compact() for number in numbers]
+    columns = [column.texts() if column.values.dtype == pl.String else column for column in columns]
+    title = " and ".join(map(table.title, numbers))
+    clocks = [column for column in columns if holds_only_clocks(column)]
+    dates = [column for column in columns if not holds_only_clocks(column)]
+    if len(dates) == 2 and not clocks:  # A time column that is whole needs no date beside it.
+        dates = [column for column in dates if column.values.count()][-1:] or dates[:1]
+    if len(dates) not in (1, 3) or len(clocks) > 1:
+        raise InputError(
+            f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
+            "repeat it to name two columns"
+        )
+    day = dates[0] if len(dates) == 1 else _joined(dates, "-")
+    if clocks:
+        midnights = _moments(day, True, options, faults).on_the_clock // DAY * DAY
+        day = Column(_spelled(midnights).fill_null(day.texts().values), day.codes)
+        day = _joined([day, Column(_clock_texts(clocks[0].values), clocks[0].codes)], " ")
+    moments = _moments(day, "date" in title.lower(), options, faults)
+    is_valid = moments.on_the_clock.is_between(EARLIEST + DAY, LATEST - DAY).fill_null(False)
+    faults.add(
+        day.rows_where(~is_valid & day.values.is_not_null()),
+        lambda row: f"{quote(day.cell(row))} in the time column {title} is not a time",
+    )
+    micros = moments.on_the_clock.set(~is_valid, 0).to_numpy()
+    offsets = moments.utc_offset
+    if offsets.has_nulls():
+        offsets = offsets.fill_null(
+            pl.Series(_offsets_by_clock(micros, time_zone(options.timezone)))
+        )
+    return day.spread(np.where(is_valid.to_numpy(), micros - offsets.to_numpy(), NO_TIME))
+
+
+def local_days(times: Int64s, zone: tzinfo) -> Int64s:
+    """Days since the epoch by the zone's calendar; 0 for `NO_TIME`."""
+    known = np.where(times == NO_TIME, 0, times)
+    if zone is not UTC:
+        known += _by_quarter(known, lambda micros: _offset(micros, zone, is_local=False))
+    return known // DAY
+
+
+def _offsets_by_clock(on_the_clock: Int64s, zone: tzinfo) -> Int64s:
+    if zone is UTC:
+        return np.zeros(len(on_the_clock), np.int64)
+    return _by_quarter(on_the_clock, lambda micros: _offset(micros, zone, is_local=True))
+
+
+def _offset(micros: int, zone: tzinfo, *, is_local: bool) -> int:
+    moment = to_datetime(micros).replace(tzinfo=zone) if is_local else to_datetime(micros, zone)
+    offset = moment.utcoffset()
+    return round(offset.total_seconds()) * SECOND if offset else 0
+
+
+def _by_quarter(micros: Int64s, offset: Callable[[int], int]) -> Int64s:
+    quarters, places = np.unique(micros // _QUARTER, return_inverse=True)
+    return np.fromiter(map(offset, (quarters * _QUARTER).tolist()), np.int64)[places]
+
+
+def _joined(columns: Sequence[Column], separator: str) -> Column:
+    """The columns' texts side by side, made once for each run of equal rows."""
+    codes = [column.spread(np.arange(len(column.values))) for column in columns]
+    starts = np.logical_or.reduce([np.diff(each, prepend=-1) != 0 for each in codes])
+    heads = np.flatnonzero(starts)
+    parts = [pl.lit(column.texts().at(heads)) for column in columns]
+    text = pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
+    return Column(pl.select(text).to_series(), np.cumsum(starts) - 1)
+
+
+def _spelled(midnights: pl.Series) -> pl.Series:
+    known = midnights.set(~midnights.is_between(EARLIEST, LATEST).fill_null(False), None)
+    return known.cast(pl.Datetime("us")).cast(pl.Date).cast(pl.String)
+
+
+def _clock_texts(values: pl.Series) -> pl.Series:
+    return values.dt.to_string("%H:%M:%S%.f") if values.dtype.is_temporal() else values
+
+
+def _moments(column: Column, is_date: bool, options: InputOptions, faults: Faults) -> _Moments:
+    values = column.values
+    if values.dtype in (pl.Datetime, pl.Date):
+        return _uniform(values.dt.epoch("us"), bool(getattr(values.dtype, "time_zone", None)))
+    numbers = values.cast(pl.Float64, strict=False)
+    if numbers.count() * 2 > values.count():
+        return _from_numbers(numbers, is_date)
+    texts = column.texts().values
+    first = texts.drop_nulls().head(1)
+    for spelling in _ISO_FORMATS if first.str.contains("^[0-9]{4}-").all() else ():
+        if first.str.to_datetime(spelling, strict=False).count():
+            moments = texts.str.to_datetime(spelling, strict=False, time_unit="us", cache=False)
+            if moments.count() == texts.count() and not (moments.dt.year() < 1000).any():
+                return _uniform(moments.dt.epoch("us"), spelling[-1] in "zZ")
+    return _from_spellings(Column(texts, column.codes), options, faults)
+
+
+def _uniform(micros: pl.Series, is_utc: bool) -> _Moments:
+    return _Moments(
+        micros, pl.repeat(0 if is_utc else None, len(micros), dtype=pl.Int64, eager=True)
+    )
+
+
+def _from_numbers(numbers: pl.Series, is_date: bool) -> _Moments:
+    """Unix times, unless all are like 20270102 or 20270102091500, or a spreadsheet's days."""
+    digits = numbers.cast(pl.Int64, strict=False)
+    for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):
+        if numbers.is_between(19_700_101 * scale, 21_000_101 * scale).all():
+            moments = digits.cast(pl.String).str.to_datetime(spelling, strict=False)
+            if is_date or moments.count() == numbers.count():
+                return _uniform(moments.dt.epoch("us"), False)
+    if is_date and numbers.is_between(*_SERIAL_DAYS).all():
+        seconds = ((numbers - _SERIAL_EPOCH) * (DAY // SECOND)).round().cast(pl.Int64)
+        return _uniform(seconds * SECOND, False)
+    unit = pl.Series(np.where(np.abs(numbers.to_numpy()) >= MILLISECONDS_FROM, 1000.0, SECOND))
+    return _uniform((numbers * unit).round().cast(pl.Int64, strict=False), True)
+
+
+def _from_spellings(column: Column, options: InputOptions, faults: Faults) -> _Moments:
+    """Dates and times of day each repeat, so each distinct one is read once."""
+    texts = column.values
+    dates = Column(texts.str.replace(CLOCK, " ").str.strip_chars()).distinct()
+    clocks = Column(texts.str.extract(CLOCK, 0).fill_null("0:00")).distinct()
+    midnights = _midnights(dates, column, options.date_order, faults)
+    read = [read_clock(text) or (None, None) for text in clocks.values]
+    since_midnight, offsets = (
+        pl.Series([clock[part] for clock in read], dtype=pl.Int64).gather(
+            clocks.spread(np.arange(len(read)))
+        )
+        for part in range(2)
+    )
+    return _Moments(
+        midnights.gather(dates.spread(np.arange(len(midnights)))) + since_midnight, offsets
+    )
+
+
+def _midnights(dates: Column, column: Column, stated: str | None, faults: Faults) -> pl.Series:
+    """In the order of day and month that fits the most dates, if only one does."""
+    readings = {
+        order: pl.Series(
+            [
+                text and read_date(text, order, is_stated=bool(stated))
+                for text in dates.values.replace("", None)
+            ],
+            dtype=pl.Int64,
+        )
+        for order in ([stated] if stated else ORDERS)
+    }
+    most = max(reading.count() for reading in readings.values())
+    fitting = [order for order, reading in readings.items() if reading.count() == most]
+    for other in fitting[1:]:
+        differs = readings[fitting[0]].ne_missing(readings[other])
+        if differs.any():
+            row = int(np.argmax(column.spread(dates.spread(differs))))
+            choices = " or ".join(f"--date-order {order}" for order in fitting)
+            raise InputError(
+                f"{faults.place(row)}: day and month are ambiguous in "
+                f"{quote(column.cell(row))}; give {choices}"
+            )
+    return readings[fitting[0]]

@@ -1,0 +1,136 @@
+"""What a line is worth, and which item it counts as: one rule for every source."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamminer.formats.reading.amounts import Amounts, multiply
+from streamminer.formats.reading.decoded import Notify
+from streamminer.formats.reading.faults import Faults, quote
+from streamminer.model.arrays import Int32s, Int64s
+from streamminer.model.batch import merge_names
+from streamminer.model.errors import InputError
+from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
+
+PROFITS_BESIDE_UTILITIES = "it has utilities of its own, so --profits cannot apply"
+
+
+class Money(NamedTuple):
+    """A source's numbers for each line; None for what no line has."""
+
+    quantity: Amounts | None = None
+    price: Amounts | None = None
+    utility: Amounts | None = None
+
+
+class Valuation:
+    def __init__(self, options: InputOptions, notify: Notify) -> None:
+        self._options, self._notify = options, notify
+        self._profits: Mapping[str, str] = {}
+        self._profits_version: tuple[int, int, int] | None = None
+        self._categories: Mapping[str, str] = {}
+        self.labels: dict[str, str] = {}
+        if options.profits:
+            self._load_profits(options.profits)
+        if options.catalog:
+            from streamminer.formats.reading.lookups import read_catalog
+
+            self.labels, self._categories = read_catalog(options.catalog, options, notify)
+
+    def follow_profits(self) -> None:
+        """Take up a changed profit table; while it cannot be read, the last one stands."""
+        path = self._options.profits
+        if path and _version(path) != self._profits_version:
+            try:
+                self._load_profits(path)
+                self._notify(f"{path} changed: its profits apply from now on")
+            except InputError as error:
+                self._notify(f"keeping the earlier profits: {error}")
+
+    def utilities(
+        self, names: Sequence[str], items: Int32s, money: Money, faults: Faults
+    ) -> Int64s:
+        quantity, price, utility = money
+        if self._options.profits:
+            if utility is not None:
+                faults.add(~np.isnan(utility.nearest), PROFITS_BESIDE_UTILITIES)
+            price = self._unit_profits(names, items, faults)
+        elif utility is not None and price is None:
+            quantity, price = None, utility
+        elif utility is not None and price is not None:
+            stated = ~np.isnan(utility.nearest)
+            quantity = quantity and Amounts.ones(len(items)).where(stated, quantity)
+            price = utility.where(stated, price)
+        price = price or Amounts.ones(len(items))
+        faults.add(
+            np.isnan(price.nearest),
+            lambda line: f"{quote(names[items[line]])} has no price or utility, as others have",
+        )
+        return multiply(quantity, price, self._options.decimals, faults)
+
+    def items(
+        self, names: Sequence[str], items: Int32s, faults: Faults
+    ) -> tuple[Sequence[str], Int32s]:
+        """Check the names, and with `--level` put categories in their place."""
+        is_short = max(map(len, names), default=0) <= MAX_NAME_LENGTH
+        if not (is_short and all(names) and "".join(names).isascii()):
+            _check_names(names, items, faults)
+        level = self._options.level
+        if not level:
+            return names, items
+        categories = [self._categories.get(name, "") for name in names]
+        faults.add(
+            np.array([not category for category in categories], np.bool_)[items],
+            lambda line: f"{quote(names[items[line]])} has no {quote(level)} in the catalog",
+        )
+        return merge_names([(categories, items)])
+
+    def _load_profits(self, path: str) -> None:
+        from streamminer.formats.reading.lookups import read_profits
+
+        self._profits_version = _version(path)
+        self._profits = read_profits(path, self._options, self._notify)
+
+    def _unit_profits(self, names: Sequence[str], items: Int32s, faults: Faults) -> Amounts:
+        default = self._options.default_profit
+        missing = "nan" if default is None else str(default)
+        texts = [self._profits.get(name, missing) for name in names]
+        nearest = np.fromiter(map(float, texts), np.float64, len(texts))[items]
+        faults.add(
+            np.isnan(nearest),
+            lambda line: (
+                f"{quote(names[items[line]])} is not in {self._options.profits}; "
+                "add it, or give --default-profit"
+            ),
+        )
+        return Amounts(nearest, lambda lines: [texts[item] for item in items[lines].tolist()])
+
+
+def name_fault(text: str, what: str) -> str | None:
+    """Why this cannot be an item's name, an id or a key."""
+    if len(text) > MAX_NAME_LENGTH:
+        return f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters"
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return f"{what} is not valid Unicode"
+    return None
+
+
+def _check_names(names: Sequence[str], items: Int32s, faults: Faults) -> None:
+    reasons = [
+        name_fault(name, "an item's name") if name else "an item has no name" for name in names
+    ]
+    if any(reasons):
+        refused = np.array([reason is not None for reason in reasons])
+        faults.add(refused[items], lambda line: str(reasons[items[line]]))
+
+
+def _version(path: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
