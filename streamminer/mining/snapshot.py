@@ -11,6 +11,7 @@ import numpy as np
 
 from streamminer.model.answers import labels_of, shares_of
 from streamminer.model.arrays import Flags, Floats, Int64s
+from streamminer.model.execution import Execution
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 from streamminer.model.query import Query
@@ -18,6 +19,8 @@ from streamminer.model.query import Query
 if TYPE_CHECKING:
     import pandas
     import polars
+
+    from streamminer.mining.expansion import Expansion
 
 
 class Itemset(NamedTuple):
@@ -171,6 +174,17 @@ class Snapshot:
 
     def used_labels(self) -> dict[str, str]:
         return labels_of(self.used_names(), self.labels) if self.labels else {}
+
+    def expand(
+        self,
+        max_results: int | None = None,
+        time_limit: float | None = None,
+        execution: Execution = Execution(),
+    ) -> "Expansion":
+        """Every high-utility itemset, derived from these closed ones without the data (DAHU)."""
+        from streamminer.mining.expansion import Expansion
+
+        return Expansion(self, max_results, time_limit, execution)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each itemset. Amounts are floats; iterate, or use polars, for exact ones."""

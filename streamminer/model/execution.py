@@ -1,9 +1,12 @@
 """How a search runs, as opposed to what it finds."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from streamminer.model.errors import CancelledError
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +25,18 @@ class Execution:
     """False lets the search skip the utility unit arrays, for a format that has none."""
     measured: int = 0
     """Give this many of the best itemsets a bond and a lift, even if the query does not ask."""
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or usable_cores()
+
+    def check_in(self, activity: str, share_done: float) -> None:
+        """Long work calls this every few milliseconds."""
+        if self.cancel is not None and self.cancel.is_set():
+            raise CancelledError("the search was stopped")
+        if self.progress is not None:
+            self.progress(activity, share_done)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""CHUI-Miner: a depth-first search over EU-Lists, one pass to a file."""

@@ -1,0 +1,162 @@
+"""The search loop, and the plan that starts it on the live EU-Lists."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamminer.index.primitives import Ids, Records
+from streamminer.index.rows import ROW, Table
+from streamminer.jit import kernel
+from streamminer.search.bond import Cover, is_bonded, make_cover
+from streamminer.search.chui.branches import branch_out
+from streamminer.search.chui.cube import cube_pays, fill_cube, report
+from streamminer.search.chui.project import project
+from streamminer.search.chui.state import (
+    BRANCH,
+    CUBE_BITS,
+    CUBE_PREFIX,
+    NO_PIVOT,
+    SUPPORT_LANE,
+    UTILITY_LANE,
+    Scratch,
+    make_scratch,
+)
+from streamminer.search.chui.survey import assign_roles, forget, survey
+from streamminer.search.found import Found, Output, drain, has_room, make_output
+from streamminer.search.rules import Bar, Rules, clears
+from streamminer.search.stack import Stack
+
+_CUBE_LETTERS = (CUBE_PREFIX + CUBE_BITS) << CUBE_BITS
+_VISIT_WORK = 30
+
+
+class Root(NamedTuple):
+    """Where a search starts."""
+
+    table: Table
+    branches: Records
+    item_rules: Records
+    seed_rows: Ids
+    """The EU-List of a branch without a pivot."""
+    longest: int
+
+
+@dataclass(frozen=True)
+class ChuiPlan:
+    root: Root
+    rules: Rules
+    figures: Records
+    transactions: int
+
+    @property
+    def ceiling(self) -> int:
+        return int(self.root.branches["bound"].max(initial=0))
+
+    def start(self) -> Stack:
+        columns = (ROW, np.uint32, np.int64, np.uint32, BRANCH)
+        return Stack.start(len(self.root.branches), self.root.longest, columns)
+
+    def worker(self) -> "_Worker":
+        return _Worker(self)
+
+
+class _Worker:
+    def __init__(self, plan: ChuiPlan) -> None:
+        root, rules = plan.root, plan.rules
+        self._plan = plan
+        rows = int(root.branches["size"].max(initial=0))
+        self._scratch = make_scratch(len(root.item_rules), root.longest, rows)
+        covered = len(root.table.rows) if rules.min_bond else 0
+        self._cover = make_cover(plan.figures, covered, plan.transactions)
+        letters = 4 * _CUBE_LETTERS + 8 * root.longest
+        self._output = make_output(16 << CUBE_BITS, letters, rules.with_units)
+
+    def step(self, stack: Stack, bar: Bar, work: int) -> tuple[Found, int]:
+        *columns, branches = stack.arena
+        arrays = _StackArrays(stack.frames, stack.path, Table(*columns), branches)
+        root, rules = self._plan.root, self._plan.rules
+        stack.depth, needed = _walk(
+            root, rules, bar, arrays, stack.depth, self._scratch, self._cover, self._output, work
+        )
+        if needed:
+            stack.resize(2 * needed + 4096)
+        return drain(self._output), 0
+
+
+class _StackArrays(NamedTuple):
+    frames: Records
+    path: Ids
+    table: Table
+    branches: Records
+
+
+@kernel
+def _walk(
+    root: Root,
+    rules: Rules,
+    bar: Bar,
+    stack: _StackArrays,
+    depth: int,
+    scratch: Scratch,
+    cover: Cover,
+    output: Output,
+    work: int,
+) -> tuple[int, int]:
+    """Visit branches until the work is spent, the output is full or the arena is too small.
+
+    Returns the depth reached, and the size that the arena needs if it is too small.
+    """
+    node, path, own = scratch.node[0], stack.path, stack.table
+    most_letters = _CUBE_LETTERS + root.longest + 1
+    while depth >= 0 and work > 0 and has_room(output, 1 << CUBE_BITS, most_letters):
+        parent, frame = stack.frames[depth], stack.frames[depth + 1]
+        if parent.next >= parent.end:
+            depth -= 1
+            continue
+        table = own if depth else root.table
+        branch = stack.branches[parent.next] if depth else root.branches[parent.next]
+        if not clears(bar, branch.bound, parent.prefix_length + 1):
+            parent.next += parent.stride
+            continue
+        node.pivot, node.length, listed = branch.item, parent.prefix_length, root.seed_rows
+        if branch.item != NO_PIVOT:
+            listed = table.lists[branch.first : branch.first + branch.size]
+            path[node.length] = branch.item
+            node.length += 1
+
+        survey(table, listed, rules, scratch)
+        needed = parent.top + node.lines + len(listed) * node.length + 2
+        if needed > len(own.items):
+            forget(scratch)
+            return depth, needed
+        parent.next += parent.stride
+        work -= node.lines + _VISIT_WORK
+        if (
+            node.bound >= bar.utility
+            and node.support >= rules.min_support
+            and assign_roles(root.item_rules, rules, bar.utility, path, scratch)
+            and rules.min_length - node.extensions <= node.length <= rules.max_length
+            and (node.extensions or node.absorbed or node.utility >= bar.utility)
+            and (
+                not (rules.min_bond and node.length > 1)
+                or is_bonded(root.table, cover, path[: node.length], node.support, rules.min_bond)
+            )
+        ):
+            frame.prefix_length = node.length
+            frame.rows_top, frame.top = parent.rows_top, parent.top
+            project(table, listed, rules, scratch, own, frame)
+            rows = frame.rows_top - parent.rows_top
+            goes_on = rows > 0 and node.length < rules.max_length
+            by_cube = goes_on and cube_pays(rules, rows, scratch)
+            scratch.sums[SUPPORT_LANE], scratch.sums[UTILITY_LANE] = node.support, node.utility
+            # First the node itself, then its cube: one call, as the compiler copies each.
+            for bits in range(0, 1 + by_cube * node.extensions, max(node.extensions, 1)):
+                stride = fill_cube(own, parent.rows_top, rows, rules, scratch) if bits else 0
+                report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
+                work -= stride << bits
+            if goes_on and not by_cube:
+                branch_out(own, stack.branches, parent, frame, rules, bar, scratch)
+                depth += 1
+        forget(scratch)
+    return depth, 0
