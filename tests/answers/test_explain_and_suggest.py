@@ -7,10 +7,10 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from streamminer.mining.live import LiveWindow
 
 from streamminer.formats.writing.answers import decode_answer, encode_answer, write_answer
 from streamminer.mining.explain import explain
+from streamminer.mining.live import LiveWindow
 from streamminer.mining.suggest import suggest
 from streamminer.model.errors import InputError
 from streamminer.model.times import HOUR

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from streamminer.formats.writing import rendering
-from streamminer.formats.writing.snapshots import write_snapshot
+from streamminer.formats.writing.snapshots import write_snapshot, write_snapshots
 from streamminer.mining.snapshot import Measures
 from streamminer.model.errors import InputError
 from streamminer.model.money import format_units
@@ -98,6 +98,26 @@ def test_only_a_file_with_accents_gets_a_byte_order_mark():
     assert written(accented, "csv", io.BytesIO()).startswith("\ufeffitems,")
     assert written(accented, "csv").startswith("items,")
     assert written(paper_snapshot(), "csv", io.BytesIO()).startswith("items,")
+
+
+def test_several_keys_share_one_file():
+    snapshots = [
+        snapshot_of([({"a": 3}, 2)], labels={"a": "Apple"}),
+        snapshot_of([], key="quiet"),
+        snapshot_of([({"b": 1}, 1)], key="=Old Town"),
+    ]
+    lines = {}
+    for format in ("csv", "spmf", "json", "table"):
+        write_snapshots(snapshots, format, file := Pipe())
+        lines[format] = file.getvalue().decode().splitlines()
+    assert list(csv.reader(lines["csv"])) == [
+        ["key", "items", "labels", "utility", "support", "item_utilities"],
+        ["", '["a"]', '["Apple"]', "3", "2", "[3]"],
+        ['["=Old Town"]', '["b"]', '["b"]', "1", "1", "[1]"],
+    ]
+    assert lines["spmf"][1:] == ["# key quiet", '# key "=Old Town"', "b #SUP: 1 #UTIL: 1"]
+    assert [json.loads(line)["key"] for line in lines["json"]] == [None, "quiet", "=Old Town"]
+    assert "key =Old Town" in lines["table"]
 
 
 def test_an_empty_answer():

@@ -57,6 +57,16 @@ def test_every_way_to_save_a_snapshot_reads_the_same(name, data, tmp_path):
     assert (snapshot.min_utility, snapshot.total_utility, snapshot.expandable) == (30, 100, True)
 
 
+@pytest.mark.parametrize("encoding", ["json", "msgpack"])
+def test_a_snapshot_that_is_read_expands(encoding):
+    snapshot = decode_snapshot(encode_snapshot(typed(), encoding))
+    for source in (typed(), snapshot):
+        assert {"".join(found.items): found.utility for found in source.expand()} == {
+            "ACDE": 46, "ACD": 43, "ACE": 43, "AC": 37, "ADE": 35, "CDE": 34, "D": 34,
+            "AD": 32, "CD": 31, "AE": 30,
+        }
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(OLDER + b"\n" + LINE + b"\n")))
     assert len(read_snapshot("-")) == 3

@@ -1,6 +1,5 @@
 """A snapshot as a JSON or MessagePack document."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -15,15 +14,13 @@ from streamminer.formats.writing.kernel import (
     NAMES,
     ROW_TEXT,
 )
-from streamminer.formats.writing.rendering import Field, Layout, render
+from streamminer.formats.writing.rendering import Chunks, Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
 from streamminer.formats.writing.values import encode_value, window_time
 from streamminer.mining.snapshot import Changes, Snapshot
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 from streamminer.model.text import quoted
-
-Chunks = Iterator[bytes | memoryview]
 
 _FIXMAP, _MAP16, _ARRAY32 = 0x80, b"\xde", b"\xdd"
 

@@ -1,7 +1,7 @@
 """A snapshot with one itemset to a line: SPMF's text, and CSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import msgspec
 
@@ -13,7 +13,7 @@ from streamminer.formats.writing.kernel import (
     NAMES,
     ROW_TEXT,
 )
-from streamminer.formats.writing.rendering import Field, Layout, render
+from streamminer.formats.writing.rendering import Chunks, Field, Layout, render
 from streamminer.formats.writing.sections import measure_values, sections, with_used_names
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.text import csv_name, quoted
@@ -23,46 +23,75 @@ BYTE_ORDER_MARK = "\ufeff".encode()
 _BARE_NAME = re.compile(r'[^ "#%@][^ ]*')
 
 
-def spmf_chunks(snapshot: Snapshot, threads: int | None) -> Iterator[memoryview]:
-    found = with_used_names(snapshot.itemsets)
-    fields = [
-        Field(b"", NAMES, texts=list(map(_spmf_name, found.names)), separator=b" "),
-        Field(b" #SUP: ", COUNT, found.supports),
-        Field(b" #UTIL: ", AMOUNT, found.utilities),
-        Field(b"\n", LITERAL),
-    ]
-    return render(found, Layout(fields, snapshot.decimals), threads)
+def spmf_chunks(snapshots: Sequence[Snapshot], threads: int | None) -> Chunks:
+    for snapshot in snapshots:
+        if len(snapshots) > 1 and snapshot.key is not None:
+            yield b"# key %b\n" % _spmf_name(snapshot.key)
+        found = with_used_names(snapshot.itemsets)
+        fields = [
+            Field(b"", NAMES, texts=list(map(_spmf_name, found.names)), separator=b" "),
+            Field(b" #SUP: ", COUNT, found.supports),
+            Field(b" #UTIL: ", AMOUNT, found.utilities),
+            Field(b"\n", LITERAL),
+        ]
+        yield from render(found, Layout(fields, snapshot.decimals), threads)
 
 
-def csv_chunks(
-    snapshot: Snapshot, threads: int | None, *, is_file: bool
-) -> Iterator[bytes | memoryview]:
+def csv_chunks(snapshots: Sequence[Snapshot], threads: int | None, *, is_file: bool) -> Chunks:
     """Lists are JSON arrays: they lose nothing, and no spreadsheet takes one for a formula."""
-    whole = with_used_names(snapshot.itemsets)
-    names = list(map(_csv_name, whole.names))
-    labels = snapshot.used_labels()
-    shown = [_csv_name(labels.get(name, name)) for name in whole.names] if labels else []
-    measured = snapshot.measures is not None and len(snapshot.measures.bonds) >= len(whole)
-    has_units = whole.item_utilities is not None
-    header = ["items", *["labels"] * bool(labels), "utility", "support"]
-    header += ["item_utilities"] * has_units + ["shares"] * (measured and has_units)
-    header += ["bond", "lift"] * measured
+    header = _csv_header(snapshots)
     # Without the mark Excel garbles accents; but a program at the end of a pipe does not want it.
-    if is_file and not all(map(str.isascii, [*snapshot.used_names(), *labels.values()])):
+    if is_file and not all(map(_is_ascii, snapshots)):
         yield BYTE_ORDER_MARK
     yield ",".join(header).encode() + b"\n"
-    for found, measures in sections(whole, snapshot.measures if measured else None):
-        fields = [Field(b'"[', NAMES, texts=names, separator=b", ")]
-        if labels:
-            fields.append(Field(b']","[', NAMES, texts=shown, separator=b", "))
-        fields += [Field(b']",', AMOUNT, found.utilities), Field(b",", COUNT, found.supports)]
-        if has_units:
+    for snapshot in snapshots:
+        yield from _csv_rows(snapshot, header, threads)
+
+
+def _csv_header(snapshots: Sequence[Snapshot]) -> list[str]:
+    has_units = all(each.itemsets.item_utilities is not None for each in snapshots)
+    counts = [len(each.measures.bonds) if each.measures else 0 for each in snapshots]
+    measured = any(each.measures for each in snapshots) and counts == list(map(len, snapshots))
+    wanted = {
+        "key": len(snapshots) > 1,
+        "items": True,
+        "labels": any(each.used_labels() for each in snapshots),
+        "utility": True,
+        "support": True,
+        "item_utilities": has_units,
+        "shares": measured and has_units,
+        "bond": measured,
+        "lift": measured,
+    }
+    return [column for column in wanted if wanted[column]]
+
+
+def _csv_rows(snapshot: Snapshot, header: list[str], threads: int | None) -> Chunks:
+    whole = with_used_names(snapshot.itemsets)
+    key = b"" if snapshot.key is None else b'"[%b]"' % _csv_name(snapshot.key)
+    start = key + b',"[' if "key" in header else b'"['
+    names = [Field(start, NAMES, texts=list(map(_csv_name, whole.names)), separator=b", ")]
+    if "labels" in header:
+        labels = [_csv_name(snapshot.labels.get(name, name)) for name in whole.names]
+        names.append(Field(b']","[', NAMES, texts=labels, separator=b", "))
+    for found, measures in sections(whole, snapshot.measures if "bond" in header else None):
+        fields = [
+            *names,
+            Field(b']",', AMOUNT, found.utilities),
+            Field(b",", COUNT, found.supports),
+        ]
+        if "item_utilities" in header:
             fields += [Field(b',"[', ITEM_AMOUNTS, separator=b", "), Field(b']"', LITERAL)]
-        if measures is not None:
-            for values in measure_values(found, measures).values():
+        for column, values in (measure_values(found, measures) if measures else {}).items():
+            if column in header:
                 fields.append(Field(b",", ROW_TEXT, texts=list(map(_csv_measure, values))))
         fields.append(Field(b"\n", LITERAL))
         yield from render(found, Layout(fields, snapshot.decimals), threads)
+
+
+def _is_ascii(snapshot: Snapshot) -> bool:
+    texts = [snapshot.key or "", *snapshot.used_names(), *snapshot.used_labels().values()]
+    return all(map(str.isascii, texts))
 
 
 def _spmf_name(name: str) -> bytes:

@@ -1,6 +1,5 @@
 """Turns a layout and itemsets into chunks of bytes, on every core and in bounded memory."""
 
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,7 +20,10 @@ from streamminer.formats.writing.kernel import (
     put_rows,
 )
 from streamminer.model.arrays import Bytes, Int64s, offsets_of
+from streamminer.model.execution import usable_cores
 from streamminer.model.itemsets import Itemsets
+
+Chunks = Iterator[bytes | memoryview]
 
 CHUNK_ENTRIES = 200_000
 """Items to a chunk: enough to hide the cost of handing it over, few enough to stay in cache."""
@@ -50,7 +52,7 @@ def render(itemsets: Itemsets, layout: Layout, threads: int | None) -> Iterator[
     program, columns = _compile(itemsets, layout)
     marks = np.searchsorted(itemsets.offsets, np.arange(0, itemsets.offsets[-1], CHUNK_ENTRIES))
     spans = list(pairwise(dict.fromkeys([*marks.tolist(), len(itemsets)])))
-    threads = min(threads or _cores(), len(spans))
+    threads = min(threads or usable_cores(), len(spans))
     if threads <= 1:
         buffer = _Buffer(program, columns)
         yield from (buffer.fill(*span) for span in spans)
@@ -125,7 +127,3 @@ def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
     if array.dtype == dtype and array.flags.carray:
         return array
     return np.array(array, dtype)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
