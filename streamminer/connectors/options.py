@@ -43,6 +43,13 @@ class KafkaOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     message_format: Annotated[
         Literal["json", "msgpack"], Meta(description="How messages written to a topic are encoded.")
     ] = "json"
+    group_timeout: Annotated[
+        float,
+        Meta(
+            description="With --group, seconds of silence after which others take over.",
+            extra={"metavar": "SECONDS"},
+        ),
+    ] = 15.0
     accept_changed_source: Annotated[
         bool,
         Meta(
@@ -54,6 +61,8 @@ class KafkaOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     def __post_init__(self) -> None:
         if (self.sasl_username is None) != (self.sasl_password is None):
             raise InputError("--sasl-username and STREAMMINER_SASL_PASSWORD go together")
+        if not 1 <= self.group_timeout <= 900:
+            raise InputError("--group-timeout must be from 1 to 900 seconds")
         if self.tls_key and not self.tls_cert:
             raise InputError("--tls-key needs --tls-cert")
 

@@ -155,7 +155,8 @@ class Connection:
             except errors.KafkaTimeoutError:
                 raise UnavailableError(
                     f"{','.join(self._servers)} takes connections but does not answer as Kafka; "
-                    "if this lasts, check the port, --tls, --tls-cert and --sasl-username"
+                    "if this lasts, check the port, --tls, --tls-cert, --sasl-username "
+                    "and --sasl-mechanism"
                 ) from None
             unless_started.pop_all()
         return client

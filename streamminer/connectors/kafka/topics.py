@@ -1,6 +1,6 @@
 """Questions about a topic, put to the admin client."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from kafka import TopicPartition, errors
@@ -55,6 +55,14 @@ def offsets_at(admin: Any, name: str, partitions: Iterable[int], when: int) -> d
     asked = {TopicPartition(name, partition): when for partition in partitions}
     found = admin.list_partition_offsets(asked, "read_committed")
     return {place.partition: found[place].offset for place in asked}
+
+
+def records_between(consumer: Any, place: TopicPartition, start: int, stop: int) -> Iterator[Any]:
+    """Committed records, once the transactions that were open before `stop` have ended."""
+    consumer.assign([place])
+    consumer.seek(place, start)
+    while consumer.position(place) < stop:
+        yield from (r for r in consumer.poll(100, 10_000).get(place, ()) if r.offset < stop)
 
 
 def rules_of(admin: Any, name: str) -> Rules:

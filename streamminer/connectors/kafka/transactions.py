@@ -10,9 +10,9 @@ from streamminer.connectors.kafka.connection import Connection
 from streamminer.connectors.kafka.records import Record
 
 
-def fence(connection: Connection, transactional_id: str, max_message_bytes: int) -> Any:
+def fence(connection: Connection, transactional_id: str, max_message_bytes: int, timeout: float = 60) -> Any:
     """A producer. Earlier ones of this id are shut out, and their last transaction is settled."""
-    producer = connection.producer(max_message_bytes, transactional_id=transactional_id)
+    producer = connection.producer(max_message_bytes, transactional_id=transactional_id, transaction_timeout_ms=int(timeout * 1000))
     producer.init_transactions()
     return producer
 
@@ -22,6 +22,7 @@ def commit(
     records: Iterable[Record],
     group: Any,
     positions: Mapping[TopicPartition, int],
+    note: str = "",
 ) -> None:
     """`group` is a group's id or a member's metadata. This can block for ever."""
     producer.begin_transaction()
@@ -29,7 +30,7 @@ def commit(
         producer.send(topic, value, key, list(headers), partition)
         for topic, partition, key, value, headers in records
     ]
-    offsets = {place: OffsetAndMetadata(offset, "", -1) for place, offset in positions.items()}
+    offsets = {place: OffsetAndMetadata(offset, note, -1) for place, offset in positions.items()}
     producer.send_offsets_to_transaction(offsets, group)
     for future in sent:
         future.get()
