@@ -22,16 +22,29 @@ class KafkaOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         bool, Meta(description="Connect to Kafka with TLS. Implied by the other --tls options.")
     ] = False
     tls_ca: Annotated[
-        str | None, Meta(description="PEM file of authorities to trust instead of the system's.")
+        str | None,
+        Meta(
+            description="PEM file of authorities to trust instead of the system's.",
+            extra={"metavar": "FILE"},
+        ),
     ] = None
-    tls_cert: Annotated[str | None, Meta(description="PEM file of the client certificate.")] = None
+    tls_cert: Annotated[
+        str | None,
+        Meta(description="PEM file of the client certificate.", extra={"metavar": "FILE"}),
+    ] = None
     tls_key: Annotated[
-        str | None, Meta(description="PEM file of the client's key, if it is not in --tls-cert.")
+        str | None,
+        Meta(
+            description="PEM file of the client's key, if it is not in --tls-cert.",
+            extra={"metavar": "FILE"},
+        ),
     ] = None
     tls_key_password: Annotated[
         str | None, Meta(description="Password of the client's key.", extra={"secret": True})
     ] = None
-    tls_crl: Annotated[str | None, Meta(description="PEM file of revoked certificates.")] = None
+    tls_crl: Annotated[
+        str | None, Meta(description="PEM file of revoked certificates.", extra={"metavar": "FILE"})
+    ] = None
     sasl_mechanism: Annotated[
         Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
         Meta(description="How to log in to Kafka, if --sasl-username is given."),

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby, islice, repeat
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +21,10 @@ from streamminer.connectors.kafka.records import RECORD_OVERHEAD
 from streamminer.connectors.kafka.topics import describe_or_create, rules_of
 from streamminer.connectors.opening import open_source
 from streamminer.connectors.options import KafkaOptions, Topic, parse_topic
-from streamminer.formats.reading.decoded import Notify
+from streamminer.formats.reading.decoded import Decoded, Notify
 from streamminer.formats.reading.files import detect_format
+from streamminer.formats.reading.message_fields import Reshaper
+from streamminer.formats.reading.message_parser import Parser, split
 from streamminer.formats.reading.reader import Reader
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError, StreamMinerError
@@ -65,8 +67,8 @@ def replay(
     if per_message == 1 and _goes_as_it_is(names, input_options):
         messages = _lines(names, input_options, kafka)
     else:
-        batch = Reader(input_options, notify).read(names).batch
-        messages = _transactions(batch, input_options, per_message)
+        decoded = Reader(input_options, notify).read(names)
+        messages = _transactions(decoded, input_options, per_message)
     with closing(Connection(topic.servers, kafka, threading.Event())) as connection:
         sender = connection.call(lambda: _Sender(connection, topic, partitions or 1))
         try:
@@ -127,15 +129,15 @@ def _goes_as_it_is(names: Sequence[str], options: InputOptions) -> bool:
     kept = ("key_by", "events", "encoding", "input_format")
     if options != InputOptions(**{name: getattr(options, name) for name in kept}):
         return False
-    formats = (
-        options.input_format or "jsonl" if name == "-" else detect_format(Path(name), options)
-        for name in names
-    )
-    return all(found == "jsonl" for found in formats)
+    # A pipe cannot be looked into without using it up.
+    piped = [name == "-" or Path(name).is_fifo() for name in names]
+    heads = (b"{" if is_pipe else None for is_pipe in piped)
+    return set(map(detect_format, names, repeat(options), heads)) == {"jsonl"}
 
 
 def _lines(names: Sequence[str], options: InputOptions, kafka: KafkaOptions) -> Iterator[Message]:
     opened = partial(open_source, input_options=options, kafka=kafka, stop=threading.Event())
+    parser = Parser(Reshaper(options))
     for name in names:
         with closing(opened(name, None)) as source:
             ended = False
@@ -145,30 +147,41 @@ def _lines(names: Sequence[str], options: InputOptions, kafka: KafkaOptions) -> 
                 for found in delivery.messages:
                     for line, number in zip(found.values, found.offsets, strict=True):
                         value = line.removeprefix(b"\xef\xbb\xbf").strip()
-                        key = _key_in(value, options.key_by or "key")
-                        yield Message(key, value, 1, source.place(0, number))
+                        yield Message(_key_in(value, parser), value, 1, source.place(0, number))
 
 
-def _key_in(value: bytes, path: str) -> str | None:
+def _key_in(value: bytes, parser: Parser) -> str | None:
     try:
-        found = msgspec.json.decode(value)
-        found = found[0] if isinstance(found, list) else found
-        for step in [path] if path in found else path.split("."):
-            found = found[step]
-    except (ValueError, LookupError, TypeError, RecursionError, msgspec.DecodeError):
+        keys = [parser.parse(part).key for part in split(value)[:1]]
+    except InputError:
         return None
-    return None if found is None else str(found).strip()
+    return str(keys[0]).strip() if keys and keys[0] is not None else None
 
 
-def _transactions(batch: Batch, options: InputOptions, per_message: int) -> Iterator[Message]:
-    slices = (batch.slice(at, at + _SLICE_ROWS) for at in range(0, len(batch), _SLICE_ROWS))
-    rows = (row for some in slices for row in _encoded(some, options))
+def _transactions(decoded: Decoded, options: InputOptions, per_message: int) -> Iterator[Message]:
     number = 1
-    for key, neighbours in groupby(rows, lambda row: row[0]):
+    for key, neighbours in groupby(_documents(decoded, options), lambda row: row[0]):
         while values := [value for _, value in islice(neighbours, per_message)]:
             value = values[0] if per_message == 1 else b"[%b]" % b",".join(values)
             yield Message(key, value, len(values), f"the message of transaction {number:,}")
             number += len(values)
+
+
+def _documents(decoded: Decoded, options: InputOptions) -> Iterator[tuple[str | None, bytes]]:
+    done = 0
+    for void in [*decoded.voids, None]:
+        stop = void.row if void else len(decoded.batch)
+        for at in range(done, stop, _SLICE_ROWS):
+            yield from _encoded(decoded.batch.slice(at, min(at + _SLICE_ROWS, stop)), options)
+        if void:
+            yield _document(void.key, options, void=void.id)
+        done = stop
+
+
+def _document(key: str | None, options: InputOptions, **fields: Any) -> tuple[str | None, bytes]:
+    # The key goes under its column's name too, so that `run` can be given the same --key-by.
+    fields = {options.key_by or "key": key, "key": key} | fields
+    return key, _json({name: value for name, value in fields.items() if value is not None})
 
 
 def _encoded(batch: Batch, options: InputOptions) -> Iterator[tuple[str | None, bytes]]:
@@ -179,12 +192,10 @@ def _encoded(batch: Batch, options: InputOptions) -> Iterator[tuple[str | None, 
     times = np.datetime_as_string(batch.times.view("datetime64[us]"), timezone="UTC").tolist()
     offsets = batch.offsets.tolist()
     for row in range(len(batch)):
-        key = None if batch.keys is None else batch.keys[row]
-        # Under its column's name too, so that `run` can be given the same --key-by.
-        fields = {options.key_by or "key": key} | {
-            "id": None if batch.ids is None else batch.ids[row],
-            "time": None if batch.times[row] == NO_TIME else times[row],
-            "key": key,
-            "items": msgspec.Raw(b"[%b]" % b",".join(lines[offsets[row] : offsets[row + 1]])),
-        }
-        yield key, _json({name: value for name, value in fields.items() if value is not None})
+        yield _document(
+            None if batch.keys is None else batch.keys[row],
+            options,
+            id=None if batch.ids is None else batch.ids[row],
+            time=None if batch.times[row] == NO_TIME else times[row],
+            items=msgspec.Raw(b"[%b]" % b",".join(lines[offsets[row] : offsets[row + 1]])),
+        )

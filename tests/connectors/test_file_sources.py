@@ -181,3 +181,10 @@ def test_standard_input_is_delivered_as_it_comes(monkeypatch):
             while not (delivery := source.poll(10)).ended:
                 rest += content(delivery)
             assert rest + content(delivery) == [(2, b"two")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_document_reads_like_its_lines(tmp_path, indent):
+    path, transactions = tmp_path / "sales.json", list(map(json.loads, LINES))
+    path.write_text(json.dumps(transactions, indent=indent), encoding="utf-8-sig")
+    assert [json.loads(value) for _, value in read(path)[0]] == transactions

@@ -1,5 +1,6 @@
 """Files as sources that resume, and notice when the file is no longer the same one."""
 
+import codecs
 import io
 import logging
 import os
@@ -14,14 +15,15 @@ import numpy as np
 from streamminer.connectors.errors import changed_source
 from streamminer.connectors.files.lines import CHUNK_BYTES, LineSplitter
 from streamminer.connectors.source import Delivery, Messages, Position
-from streamminer.formats.reading.files import open_binary
+from streamminer.formats.reading.files import HEAD_BYTES, as_utf8, open_binary
+from streamminer.formats.reading.reader import document_elements
 from streamminer.model.batch import Batch
 from streamminer.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
 TABLE_ROWS = 10_000
-_READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError)
+_READ_ERRORS = (OSError, EOFError, zlib.error)
 
 
 class LinesSource:
@@ -34,7 +36,7 @@ class LinesSource:
         self._path, self._encoding, self._stamp = path, encoding, _stamp(path)
         self._bytes = self._checksum = lines = 0
         try:
-            self._file = _open_as_utf8(path, encoding)
+            self._file = _open_lines(path, encoding)
             if position and self._skip_to(position):
                 self._bytes, self._checksum = position["bytes"], position["checksum"]
                 lines = position["lines"]
@@ -86,7 +88,7 @@ class LinesSource:
             return
         if stamp == self._stamp or stamp[1] != self._stamp[1]:
             return
-        with _open_as_utf8(self._path, self._encoding) as again:
+        with _open_lines(self._path, self._encoding) as again:
             again.seek(self._read - len(self._last_chunk))
             if again.read(len(self._last_chunk)) != self._last_chunk:
                 raise changed_source(f"{self._path} was written over while it was being read")
@@ -166,12 +168,20 @@ class TableSource:
         return batch
 
 
-def _open_as_utf8(path: Path, encoding: str) -> BinaryIO:
+def _open_lines(path: Path, encoding: str) -> BinaryIO:
+    """A message a line, in UTF-8. Only a file that is not so already is read whole."""
     file = open_binary(path)
-    if encoding.lower() in ("utf-8", "utf8"):
+    first_line, line_end, _ = file.read(HEAD_BYTES).lstrip().partition(b"\n")
+    file.seek(0)
+    if encoding == "utf-8" and line_end and first_line.rstrip().endswith((b"}", b"]")):
         return file
     with file:
-        return io.BytesIO(file.read().decode(encoding).encode())
+        text = file.read()
+    if encoding != "utf-8" or b"\n" not in text:
+        text = as_utf8(text, str(path), encoding)
+    if (elements := document_elements(text.removeprefix(codecs.BOM_UTF8))) is not None:
+        text = b"\n".join(bytes(element).replace(b"\n", b" ") for element in elements)
+    return io.BytesIO(text)
 
 
 def _stamp(path: Path) -> list[int]:

@@ -22,7 +22,10 @@ class Shelf:
             partition, name, part = msgspec.json.decode(key)
             if partition == owner and part == 0 and value is not None:
                 rest = range(1, int.from_bytes(value[:_COUNT_BYTES]))
-                self._parts[name] = [value[_COUNT_BYTES:], *(latest[self._key(name, p)] for p in rest)]
+                self._parts[name] = [
+                    value[_COUNT_BYTES:],
+                    *(latest[self._key(name, p)] for p in rest),
+                ]
         self._written = {name: len(parts) for name, parts in self._parts.items()}
         self._changed: set[str] = set()
 

@@ -10,9 +10,15 @@ from streamminer.connectors.kafka.connection import Connection
 from streamminer.connectors.kafka.records import Record
 
 
-def fence(connection: Connection, transactional_id: str, max_message_bytes: int, timeout: float = 60) -> Any:
+def fence(
+    connection: Connection, transactional_id: str, max_message_bytes: int, timeout: float = 60
+) -> Any:
     """A producer. Earlier ones of this id are shut out, and their last transaction is settled."""
-    producer = connection.producer(max_message_bytes, transactional_id=transactional_id, transaction_timeout_ms=int(timeout * 1000))
+    producer = connection.producer(
+        max_message_bytes,
+        transactional_id=transactional_id,
+        transaction_timeout_ms=int(timeout * 1000),
+    )
     producer.init_transactions()
     return producer
 

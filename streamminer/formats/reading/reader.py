@@ -88,7 +88,7 @@ class Reader:
         return Decoded(group_lines([part for part in parts if part], options, self._notify))
 
     def _json_lines(self, text: bytes, name: str) -> Decoded:
-        elements = _document_elements(text)
+        elements = document_elements(text)
         if elements is not None:
             return self._messages(elements, lambda number: f"{name}, transaction {number + 1}")
         return self._messages(text.split(b"\n"), lambda number: f"{name}, line {number + 1}")
@@ -128,7 +128,7 @@ def _chunks(messages: Sequence[Any]) -> Iterator[Sequence[Any]]:
         yield messages[start : start + _MESSAGES_AT_ONCE]
 
 
-def _document_elements(text: bytes) -> list[bytes] | None:
+def document_elements(text: bytes) -> list[bytes] | None:
     """The transactions of a file that is one JSON value, however it is laid out; else None."""
     try:
         if text[:100].lstrip().startswith(b"["):
