@@ -1,6 +1,5 @@
 """Everything about one itemset, whether or not a query would report it."""
 
-import math
 from collections.abc import Iterable, Mapping
 from datetime import UTC, tzinfo
 from typing import TYPE_CHECKING
@@ -36,16 +35,16 @@ def explain(
     holders = window.holding(names)
     _, table = occurrences(holders, names)
     item_utilities = tuple(to_decimal(units, decimals) for units in table.sum(axis=0).tolist())
-    bond, lift = window.measure(names) if len(holders) else (0.0, 0.0)
+    bond, lift = window.measure(names)
     return Explanation(
         items=names,
         utility=to_decimal(int(table.sum()), decimals),
         support=len(holders),
         item_utilities=item_utilities,
         shares=shares_of(item_utilities),
-        item_supports=tuple(int(window.support(name)) for name in names),
-        bond=float(bond),
-        lift=float(lift) if math.isfinite(lift) else None,
+        item_supports=tuple(window.support(name) for name in names),
+        bond=bond,
+        lift=lift,
         transactions=len(window),
         total_utility=to_decimal(int(window.total_units), decimals),
         largest=_largest(holders, table.sum(axis=1), largest, decimals, zone),

@@ -38,7 +38,7 @@ def suggest(
     if by not in ("utility", "confidence"):
         raise InputError(f"--by must be utility or confidence: {by!r}")
     names = item_names(basket)
-    supports = {name: int(window.support(name)) for name in names}
+    supports = {name: window.support(name) for name in names}
     similar, matched = _most_similar(window, {name: n for name, n in supports.items() if n})
     offers = (offer for offer in _offers(similar, names) if offer[1] >= min_support)
     if by == "utility":
@@ -109,5 +109,5 @@ def _suggestion(
         confidence=support / similar,
         mean_utility=to_decimal(round(total / support), places),
         support=support,
-        lift=support * len(window) / (similar * int(window.support(item))),
+        lift=support * len(window) / (similar * window.support(item)),
     )

@@ -4,7 +4,6 @@ Users' text in what these functions return is printable, but is not escaped for 
 """
 
 import heapq
-import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -42,10 +41,8 @@ def amount(value: Decimal) -> str:
     return amounts([value])[0]
 
 
-def ratio(value: float | None) -> str:
+def ratio(value: float) -> str:
     """A bond or a lift, in at most six columns."""
-    if value is None or not math.isfinite(value):
-        return ">1e308"
     if value >= 100_000:
         return f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
     if 0 < value < 0.005:

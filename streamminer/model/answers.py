@@ -48,8 +48,7 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     item_supports: tuple[int, ...]
     """How many transactions hold each item, with or without the others."""
     bond: float
-    lift: float | None
-    """None if it is beyond floating point."""
+    lift: float
     transactions: int
     total_utility: Decimal
     largest: tuple[Transaction, ...]

@@ -3,6 +3,7 @@ import io
 import json
 import math
 import random
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -129,7 +130,7 @@ def test_written_suggestions(shop):
     answer = suggest(shop, ["tea"])
     first = next(csv.DictReader(io.StringIO(written(answer, "csv"))))
     assert (first["item"], first["expected_utility"]) == ('["=cake"]', "3")
-    assert "3.0000 67% 4.50 2 1.33 =cake" in " ".join(written(answer, "table").split())
+    assert "3.0000 67% 4.500 2 1.33 =cake" in " ".join(written(answer, "table").split())
     assert "No transaction has the whole" in written(suggest(shop, ["tea", "beer"]), "table")
     assert "Nothing to suggest" in written(suggest(shop, ["beer", "nuts"]), "table")
 
@@ -141,7 +142,7 @@ def test_tables_stay_narrow_and_inert(shop):
         lines = written(answer, "table").splitlines()
         assert len(lines) < 80
         assert all(line.isprintable() and len(line) <= 80 for line in lines)
-    assert json.loads(encode_answer(explain(window, names)))["lift"] is None
+    assert json.loads(encode_answer(explain(window, names)))["lift"] == sys.float_info.max
 
 
 def test_wrong_calls(shop):

@@ -84,7 +84,7 @@ def test_csv_loses_nothing_and_has_no_formula(seed):
 
 
 def test_csv_has_measures_when_every_itemset_has():
-    measures = Measures(np.array([0.5, 0.75, 1.0]), np.array([np.inf, 1.25, 1.0]))
+    measures = Measures(np.array([0.5, 0.75, 1.0]), np.array([1e308, 1.25, 1.0]))
     assert written(paper_snapshot(measures=measures), "csv").splitlines()[::2] == [
         "items,utility,support,item_utilities,shares,bond,lift",
         '"[""A"", ""C"", ""E""]",43,3,"[24, 13, 6]","[0.55814, 0.302326, 0.139535]",0.75,1.25',

@@ -62,8 +62,16 @@ def test_a_snapshot_that_is_read_expands(encoding):
     snapshot = decode_snapshot(encode_snapshot(typed(), encoding))
     for source in (typed(), snapshot):
         assert {"".join(found.items): found.utility for found in source.expand()} == {
-            "ACDE": 46, "ACD": 43, "ACE": 43, "AC": 37, "ADE": 35, "CDE": 34, "D": 34,
-            "AD": 32, "CD": 31, "AE": 30,
+            "ACDE": 46,
+            "ACD": 43,
+            "ACE": 43,
+            "AC": 37,
+            "ADE": 35,
+            "CDE": 34,
+            "D": 34,
+            "AD": 32,
+            "CD": 31,
+            "AE": 30,
         }
 
 

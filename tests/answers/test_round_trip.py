@@ -90,7 +90,9 @@ def test_a_snapshot_read_back_is_written_the_same(encoding, seed, small_pieces):
         complete=False,
         not_expandable="a reason",
         hides_subsets=True,
-        measures=Measures(np.linspace(0, 1, 9), np.array([np.inf, *np.geomspace(1e-9, 1e99, 8)])),
+        measures=Measures(
+            np.linspace(0, 1, 9), np.array([np.finfo(float).max, *np.geomspace(1e-9, 1e99, 8)])
+        ),
         labels={"a": "Apple\x1b", "007": "Bond", "never used": "x"},
         name="bundles",
         key="store\n1",

@@ -103,7 +103,7 @@ def _csv_name(name: str) -> bytes:
     return csv_name(name).replace('"', '""').encode()
 
 
-def _csv_measure(value: list[float] | float | None) -> bytes:
+def _csv_measure(value: list[float] | float) -> bytes:
     if isinstance(value, list):
         return b'"%b"' % msgspec.json.encode(value).replace(b",", b", ")
-    return b"" if value is None else msgspec.json.encode(value)
+    return msgspec.json.encode(value)

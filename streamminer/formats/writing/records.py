@@ -52,11 +52,11 @@ class Records:
             return Itemsets.empty(), None
         numbers: dict[str, int] = defaultdict(count().__next__)
         parts = []
-        measured: list[tuple[float, float | None]] = []
+        measured: list[tuple[float, float]] = []
         for start, block, units in self._blocks(raws, kind, where, _amounts):
             parts.append(_columns(block, units, numbers))
             if len(measured) == start:
-                with_bond = takewhile(lambda record: record.bond is not None, block)
+                with_bond = takewhile(lambda record: None not in (record.bond, record.lift), block)
                 measured += [(record.bond, record.lift) for record in with_bond]
         lengths, unit_lengths, items, utilities, supports, item_units = map(
             np.concatenate, zip(*parts, strict=True)
@@ -70,7 +70,7 @@ class Records:
         if not measured:
             return found, None
         bonds, lifts = np.array(measured, np.float64).T
-        return found, Measures(bonds, np.where(np.isnan(lifts), np.inf, lifts))
+        return found, Measures(bonds, lifts)
 
     def left(self, raws: Sequence[msgspec.Raw]) -> Itemsets:
         return self.itemsets(raws, LeftRecord, "changes.left")[0]

@@ -1,6 +1,5 @@
 """Prepares itemsets for any layout."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -44,7 +43,7 @@ def measure_values(found: Itemsets, measures: Measures) -> dict[str, list[Any]]:
         flat = shares.round(6).tolist()
         values["shares"] = [flat[start:stop] for start, stop in pairwise(found.offsets.tolist())]
     values["bond"] = measures.bonds.tolist()
-    values["lift"] = [lift if math.isfinite(lift) else None for lift in measures.lifts.tolist()]
+    values["lift"] = measures.lifts.tolist()
     return values
 
 

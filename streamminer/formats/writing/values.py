@@ -1,6 +1,5 @@
 """Small values as JSON or MessagePack, with exact decimals."""
 
-import math
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
@@ -37,8 +36,6 @@ def plain(value: Any, is_json: bool) -> Any:
             return msgspec.Raw(f"{value:f}") if is_json else f"{value:f}"
         case str() if is_json:
             return msgspec.Raw(quoted(value))
-        case float() if not math.isfinite(value):
-            return None
         case datetime():
             return value.isoformat().replace("+00:00", "Z")
         case msgspec.Struct():
