@@ -68,15 +68,15 @@ def as_utf8(data: bytes, name: str, encoding: str) -> bytes:
             data = data.decode(encoding).removeprefix("\ufeff").encode()
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise _not_text(name, line, encoding) from None
+            raise _not_text(name, line, f"not {encoding.upper()} text") from None
     if (nul := data.find(b"\0")) >= 0:
-        raise _not_text(name, data.count(b"\n", 0, nul) + 1, encoding)
+        raise _not_text(name, data.count(b"\n", 0, nul) + 1, "a NUL byte is not text")
     return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
-def _not_text(name: str, line: int, encoding: str) -> InputError:
+def _not_text(name: str, line: int, cause: str) -> InputError:
     return InputError(
-        f"{name}, line {line}: not {encoding.upper()} text; save it as UTF-8, "
+        f"{name}, line {line}: {cause}; save it as UTF-8, "
         "or give --encoding, such as cp1252 or utf-16"
     )
 

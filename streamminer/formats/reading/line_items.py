@@ -11,6 +11,7 @@ from streamminer.formats.reading.columns import Column, Table
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.layout import Layout, choose_layout
+from streamminer.formats.reading.names import tidy, tidy_items
 from streamminer.formats.reading.numbers import read_amounts
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.timestamps import read_times
@@ -56,11 +57,14 @@ def read_lines(
     for number, part in zip(columns["transaction"], id_parts, strict=True):
         _check_codes(part, f"the transaction column {table.title(number)}", faults)
     if keys is not None:
+        keys = keys.distinct()
+        keys = keys._replace(values=pl.Series([key and tidy(key) for key in keys.values], dtype=pl.String))
         _check_length(keys, "the key", faults)
     money = _money(table, layout, options, faults)
     times = read_times(table, columns["time"], options, faults) if columns["time"] else None
 
-    names, items = _sorted_names(item)
+    names, items = tidy_items(*_sorted_names(item), faults)
+    _note_letter_case(table, names, notify)
     utilities = valuation.utilities(names, items, money, faults)
     for number in columns["label"]:
         valuation.labels.update(_labels(names, items, table.column(number)))
@@ -143,6 +147,16 @@ def _sorted_names(item: Column) -> tuple[Sequence[str], Int32s]:
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.arange(len(order))
     return names.gather(order).to_list(), item.spread(numbers)
+
+
+def _note_letter_case(table: Table, names: Sequence[str], notify: Notify) -> None:
+    by_folded = dict(zip(map(str.casefold, names), names, strict=True))
+    if len(by_folded) < len(names):
+        name = next(name for name in names if by_folded[name.casefold()] != name)
+        notify(
+            f"{table.name}: names that differ in letter case, such as {quote(name)} and "
+            f"{quote(by_folded[name.casefold()])}, count as different items"
+        )
 
 
 def _labels(names: Sequence[str], items: Int32s, column: Column) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The tables that say more about items: `--profits` and `--catalog`."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from streamminer.formats.reading.delimited import DELIMITERS
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.files import detect_format, read_bytes
 from streamminer.formats.reading.layout import find_column, listing
+from streamminer.formats.reading.names import tidy
 from streamminer.formats.reading.numbers import read_amounts
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.table_files import load_table
@@ -33,7 +34,7 @@ def read_profits(path: str, options: InputOptions, notify: Notify) -> dict[str, 
     faults.add(~np.isfinite(profit.nearest), f"the profit column {table.title(found[0])} is blank")
     faults.settle(False, notify, can_skip=False)
     rows = np.flatnonzero(~faults.dropped)
-    profits = [str(Decimal(text).normalize()) for text in profit.exact(rows)]
+    profits = [str(Decimal(text).normalize(Context(prec=100))) for text in profit.exact(rows)]
     return _by_item(item, rows.tolist(), profits, "profit", faults)
 
 
@@ -61,7 +62,7 @@ def read_catalog(
         number = found[0]
     column = table.column(number).texts()
     rows = np.flatnonzero(column.spread(column.values.is_not_null()) & ~faults.dropped)
-    values = _by_item(item, rows.tolist(), column.at(rows).to_list(), table.title(number), faults)
+    values = _by_item(item, rows.tolist(), list(map(tidy, column.at(rows))), table.title(number), faults)
     return ({}, values) if options.level else (values, {})
 
 
@@ -99,7 +100,7 @@ def _by_item(
 ) -> dict[str, str]:
     found: dict[str, str] = {}
     for row, name, value in zip(rows, item.at(np.array(rows, np.int64)), values, strict=True):
-        if found.setdefault(name, value) != value:
+        if found.setdefault(tidy(name), value) != value:
             raise InputError(
                 f"{faults.place(row)}: {quote(name)} is listed again with another {what}"
             )

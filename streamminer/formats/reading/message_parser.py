@@ -80,11 +80,11 @@ class Parser:
     def parse(self, part: Any) -> Transaction[Any]:
         if not self._reshaper.is_needed:
             try:
-                found: Transaction[Any]
-                if type(part) is not bytes:
-                    found = msgspec.convert(part, self._type, strict=False)
-                else:
-                    found = self._packed(part) if part[0] in _PACKED else self._json(part)
+                found: Transaction[Any] = (
+                    msgspec.convert(part, self._type, strict=False)
+                    if type(part) is not bytes
+                    else (self._packed if part[0] in _PACKED else self._json)(part)
+                )
                 if found.items is not None or found.void is not None:
                     return found
             except _UNREADABLE:

@@ -14,14 +14,14 @@ from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
 from streamminer.formats.reading.faults import Faults
 from streamminer.formats.reading.message_fields import Reshaper
 from streamminer.formats.reading.message_parser import Line, Parser, Transaction, split
-from streamminer.formats.reading.valuation import Money, Valuation, name_fault
+from streamminer.formats.reading.names import faults_of, tidy, tidy_items
+from streamminer.formats.reading.valuation import Money, Valuation
 from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
 from streamminer.model.batch import NO_TIME, Batch, merge_names
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import (
     MAX_LINES,
     MAX_MESSAGE_BYTES,
-    MAX_NAME_LENGTH,
     InputOptions,
 )
 from streamminer.model.times import parse_time, time_zone
@@ -108,7 +108,7 @@ class MessageDecoder:
         keys = _texts([each.key for each in transactions], "its key", faults)
 
         line_faults = Faults(len(lines))
-        names, items = _items(lines)
+        names, items = tidy_items(*_items(lines), line_faults)
         money = self._money(lines, parsed.payloads, offsets)
         utilities = self.valuation.utilities(names, items, money, line_faults)
         mined_names, items = self.valuation.items(names, items, line_faults)
@@ -158,22 +158,19 @@ def _lines(transactions: list[Transaction[float]]) -> tuple[Int64s, list[Line[fl
 
 
 def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
-    given = [line.item for line in lines]
+    given: list[Any] = [line.item for line in lines]
     numbers = {item: number for number, item in enumerate(dict.fromkeys(given))}
     items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
-    names = [str(item).strip() for item in numbers]
-    return (names, items) if names == list(numbers) else merge_names([(names, items)])
+    return merge_names([(list(map(str, numbers)), items)]) if int in map(type, numbers) else (list(numbers), items)
 
 
 def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:
     if values.count(None) == len(values):
         return None
-    texts = [None if value is None else str(value).strip() or None for value in values]
-    stated = list(filter(None, texts))
-    if max(map(len, stated), default=0) > MAX_NAME_LENGTH or not "".join(stated).isascii():
-        reasons = [text and name_fault(text, what) for text in texts]
-        faults.add(np.array(list(map(bool, reasons))), lambda row: str(reasons[row]))
-    return np.array(texts, object)
+    texts = ["" if value is None else tidy(str(value)) for value in values]
+    reasons = faults_of(texts, what)
+    faults.add(np.fromiter(reasons, np.int64), reasons.__getitem__)
+    return np.array([text or None for text in texts], object)
 
 
 def _key(batch: Batch, row: int) -> str | None:

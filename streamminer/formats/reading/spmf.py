@@ -13,6 +13,7 @@ import numpy as np
 from streamminer.formats.reading import spmf_scan
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
+from streamminer.formats.reading.names import tidy_items
 from streamminer.formats.reading.spmf_scan import DEFERRED, Names, Rows
 from streamminer.formats.reading.valuation import PROFITS_BESIDE_UTILITIES, Money, Valuation
 from streamminer.model.arrays import Int64s, offsets_of
@@ -40,16 +41,16 @@ def read_spmf(
     _check_rows(rows, faults)
     _read_deferred_times(text, rows, options, faults)
 
-    names = _declared_names(text, codes)
     line_faults = Faults(len(rows.items))
+    names, items = tidy_items(_declared_names(text, codes), rows.items, line_faults)
     if (rows.kinds == spmf_scan.ITEMS_ONLY).all():
-        utilities = valuation.utilities(names, rows.items, Money(), line_faults)
+        utilities = valuation.utilities(names, items, Money(), line_faults)
     elif options.profits:
         raise InputError(f"{name}: {PROFITS_BESIDE_UTILITIES}")
     else:
         utilities = rows.utilities
         _read_deferred_utilities(text, utilities, options.decimals, line_faults)
-    names, items = valuation.items(names, rows.items, line_faults)
+    names, items = valuation.items(names, items, line_faults)
     faults.add_lines(line_faults, rows.offsets)
     faults.settle(options.skip_bad, notify)
     batch = Batch(names, rows.offsets, items, utilities, rows.times)

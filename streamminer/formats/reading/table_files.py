@@ -1,6 +1,8 @@
 """A table from the bytes of a CSV, Parquet or xlsx file."""
 
+import functools
 import io
+import logging
 from typing import Any
 
 import polars as pl
@@ -30,28 +32,37 @@ def load_table(
 def _read_workbook(data: bytes, name: str, options: InputOptions) -> Table:
     import fastexcel
 
+    # It warns of each empty column.
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)
     try:
         book = fastexcel.read_excel(data)
         sheet, start = _choose_sheet(book, name, options)
-        first = start.first_data_row
-        cells = book.load_sheet(sheet, header_row=None, skip_rows=first, schema_sample_rows=None)
-        frame = cells.to_polars()
+        load = functools.partial(
+            book.load_sheet, sheet, header_row=None, skip_rows=start.first_data_row
+        )
+        frame = load(schema_sample_rows=None).to_polars() if start.width else pl.DataFrame()
     except fastexcel.FastExcelError as error:
         raise _unreadable(name, "a workbook", error) from None
+    as_strings = functools.cache(lambda: load(dtypes="string").to_polars())
+
+    def column(number: int) -> Column:
+        values = frame.to_series(number)
+        if values.dtype.is_numeric() and values.has_nulls():
+            # fastexcel takes "NA" among numbers for a blank, but it may be an item's code.
+            texts = as_strings().to_series(number)
+            values = as_text(values).fill_null(texts) if texts.count() > values.count() else values
+        if values.dtype == pl.Duration:
+            values = values.dt.total_nanoseconds().cast(pl.Time, strict=False)
+        return Column(as_text(values) if values.dtype in (pl.Null, pl.Boolean) else values)
+
     return Table(
         f"{name}, sheet {sheet!r}" if len(book.sheet_names) > 1 else name,
         start.header,
         frame.width,
         frame.height,
-        lambda number: Column(_plain_cells(frame.to_series(number))),
-        lambda row: f"row {first + row + 1}",
+        column,
+        lambda row: f"row {start.first_data_row + row + 1}",
     )
-
-
-def _plain_cells(values: pl.Series) -> pl.Series:
-    if values.dtype == pl.Duration:
-        return (values.dt.total_nanoseconds()).cast(pl.Time, strict=False)
-    return as_text(values) if values.dtype in (pl.Null, pl.Boolean) else values
 
 
 def _choose_sheet(book: Any, name: str, options: InputOptions) -> tuple[str, Start]:

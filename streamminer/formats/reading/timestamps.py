@@ -157,7 +157,7 @@ def _from_numbers(numbers: pl.Series, is_date: bool) -> _Moments:
             moments = digits.cast(pl.String).str.to_datetime(spelling, strict=False)
             if is_date or moments.count() == numbers.count():
                 return _uniform(moments.dt.epoch("us"), False)
-    if is_date and numbers.is_between(*_SERIAL_DAYS).all():
+    if numbers.is_between(*_SERIAL_DAYS).all() and (is_date or (numbers != digits).any()):
         seconds = ((numbers - _SERIAL_EPOCH) * (DAY // SECOND)).round().cast(pl.Int64)
         return _uniform(seconds * SECOND, False)
     unit = pl.Series(np.where(np.abs(numbers.to_numpy()) >= MILLISECONDS_FROM, 1000.0, SECOND))

@@ -12,7 +12,7 @@ from streamminer.formats.reading.faults import Faults, quote
 from streamminer.model.arrays import Int32s, Int64s
 from streamminer.model.batch import merge_names
 from streamminer.model.errors import InputError
-from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
+from streamminer.model.input_options import InputOptions
 
 PROFITS_BESIDE_UTILITIES = "it has utilities of its own, so --profits cannot apply"
 
@@ -73,10 +73,7 @@ class Valuation:
     def items(
         self, names: Sequence[str], items: Int32s, faults: Faults
     ) -> tuple[Sequence[str], Int32s]:
-        """Check the names, and with `--level` put categories in their place."""
-        is_short = max(map(len, names), default=0) <= MAX_NAME_LENGTH
-        if not (is_short and all(names) and "".join(names).isascii()):
-            _check_names(names, items, faults)
+        """The items to mine: with `--level`, their categories."""
         level = self._options.level
         if not level:
             return names, items
@@ -106,26 +103,6 @@ class Valuation:
             ),
         )
         return Amounts(nearest, lambda lines: [texts[item] for item in items[lines].tolist()])
-
-
-def name_fault(text: str, what: str) -> str | None:
-    """Why this cannot be an item's name, an id or a key."""
-    if len(text) > MAX_NAME_LENGTH:
-        return f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters"
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return f"{what} is not valid Unicode"
-    return None
-
-
-def _check_names(names: Sequence[str], items: Int32s, faults: Faults) -> None:
-    reasons = [
-        name_fault(name, "an item's name") if name else "an item has no name" for name in names
-    ]
-    if any(reasons):
-        refused = np.array([reason is not None for reason in reasons])
-        faults.add(refused[items], lambda line: str(reasons[items[line]]))
 
 
 def _version(path: str) -> tuple[int, int, int] | None:

@@ -1,0 +1,51 @@
+"""Item names, ids and keys: their one spelling, and their limits."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamminer.formats.reading.faults import Faults
+from streamminer.model.arrays import Int32s
+from streamminer.model.batch import merge_names
+from streamminer.model.input_options import MAX_NAME_LENGTH
+
+
+def tidy(name: str) -> str:
+    """Spellings that look the same become the same: composed accents, plain spaces, trimmed."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", name).replace("\xa0", " ").replace("\u202f", " ")
+    return name.strip()
+
+
+def tidy_items(names: Sequence[str], items: Int32s, faults: Faults) -> tuple[Sequence[str], Int32s]:
+    """Merge the names that become the same, and refuse the lines of those that cannot be."""
+    tidied = list(map(tidy if not "".join(names).isascii() else str.strip, names))
+    if tidied != names:
+        tidied, items = merge_names([(tidied, items)])
+    reasons = faults_of(tidied, "an item's name")
+    if "" in tidied:
+        reasons[tidied.index("")] = "an item has no name"
+    if reasons:
+        faults.add(np.isin(items, list(reasons)), lambda line: reasons[items[line]])
+    return tidied, items
+
+
+def faults_of(texts: Sequence[str], what: str) -> dict[int, str]:
+    """By place, why some of these cannot be an item's name, an id or a key."""
+    if max(map(len, texts), default=0) <= MAX_NAME_LENGTH and _is_unicode("".join(texts)):
+        return {}
+    long = f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters"
+    return {
+        place: long if len(text) > MAX_NAME_LENGTH else f"{what} is not valid Unicode"
+        for place, text in enumerate(texts)
+        if len(text) > MAX_NAME_LENGTH or not _is_unicode(text)
+    }
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
