@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from streamminer.formats.reading.columns import Column
+from streamminer.formats.reading.columns import Column, run_starts
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import quote, settle
 from streamminer.formats.reading.line_items import Lines
+from streamminer.formats.reading.numbering import number_rows
 from streamminer.formats.reading.timestamps import local_days
 from streamminer.model.arrays import Int64s, Texts, offsets_of, pick_rows
 from streamminer.model.batch import NO_TIME, Batch, merge_names
@@ -51,7 +52,9 @@ def group_lines(parts: Sequence[Lines], options: InputOptions, notify: Notify) -
     if options.id_scope is None and not options.events:
         _refuse_several_days(batch, ids, times, lines, options)
         for title, column in lines.places.items():
-            _refuse_several_places(offsets, ids, grouped(_codes(column.distinct())), title, lines)
+            _refuse_several_places(
+                offsets, ids, grouped(column.distinct().row_codes()), title, lines
+            )
         if files is not None and len(joined := _varying(grouped(files), offsets)):
             notify(
                 f"joined the rows of {len(joined):,} receipts found in several files, such as "
@@ -83,10 +86,6 @@ def _concat(parts: Sequence[Lines]) -> Lines:
     )
 
 
-def _codes(column: Column) -> Int64s:
-    return np.arange(len(column.values)) if column.codes is None else column.codes
-
-
 def _days(lines: Lines, options: InputOptions) -> Int64s:
     if lines.times is None:
         raise InputError(f"{lines.source}: --id-scope day needs dates: name them with --time")
@@ -95,30 +94,21 @@ def _days(lines: Lines, options: InputOptions) -> Int64s:
 
 def _receipts(columns: list[Column], scopes: list[Int64s]) -> tuple[Int64s, Int64s | None]:
     """Offsets of the receipts, and the order that brings their lines together, unless they are."""
-    codes = [*map(_codes, columns), *scopes]
-    starts = np.ones(len(codes[0]), np.bool_)
-    np.logical_or.reduce([each[1:] != each[:-1] for each in codes], out=starts[1:])
+    starts = run_starts([*map(Column.row_codes, columns), *scopes])
     heads = np.flatnonzero(starts)
     runs = np.append(heads, len(starts))
-    parts = [column.at(heads) for column in columns] + [scope[heads] for scope in scopes]
-    frame = pl.DataFrame({str(number): part for number, part in enumerate(parts)})
-    if (frame.n_unique() if frame.width > 1 else frame.to_series().n_unique()) == len(heads):
+    parts = [column.at(heads) for column in columns] + [pl.Series(each[heads]) for each in scopes]
+    receipts, firsts = number_rows(*parts)
+    if len(firsts) == len(heads):
         return runs, None
-    first_run = frame.with_row_index().select(pl.col("index").min().over(frame.columns)).to_series()
-    by_receipt = (
-        first_run.to_frame()
-        .select(pl.arg_sort_by("index", maintain_order=True))
-        .to_series()
-        .to_numpy()
-    )
-    offsets, order = pick_rows(runs, by_receipt.astype(np.int64))
-    sizes = np.bincount(first_run.to_numpy())
-    return offsets[offsets_of(sizes[sizes > 0])], order
+    by_receipt = np.sort(receipts * len(heads) + np.arange(len(heads))) % len(heads)
+    offsets, order = pick_rows(runs, by_receipt)
+    return offsets[offsets_of(np.bincount(receipts))], order
 
 
 def _objects(columns: Sequence[Column], rows: Int64s) -> Texts:
     if len(columns) == 1 and len(columns[0].values) < len(rows):
-        return columns[0].values.to_numpy()[_codes(columns[0])[rows]]
+        return columns[0].values.to_numpy()[columns[0].row_codes()[rows]]
     parts = [pl.lit(column.at(rows)) for column in columns]
     return pl.select(pl.concat_str(parts, separator="/")).to_series().to_numpy()
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from streamminer.formats.reading.numbering import number_rows
 from streamminer.model.arrays import Flags, Int64s
 
 
@@ -20,6 +21,9 @@ class Column(NamedTuple):
         """From something for each value to something for each row."""
         array = by_value.to_numpy() if isinstance(by_value, pl.Series) else by_value
         return array if self.codes is None else array[self.codes]
+
+    def row_codes(self) -> Int64s:
+        return np.arange(len(self.values)) if self.codes is None else self.codes
 
     def rows_where(self, by_value: pl.Series | Flags) -> Flags | Int64s:
         """For `Faults`; quick in the usual case that there are none."""
@@ -43,19 +47,23 @@ class Column(NamedTuple):
         starts = self.values.ne_missing(self.values.shift()).to_numpy(writable=True)
         starts[:1] = True
         heads = np.flatnonzero(starts)
-        if len(heads) * 3 > len(starts) * 2:
-            return self.distinct() if self.values.dtype == pl.String else self
+        if len(heads) * 3 > len(starts):
+            return self.distinct()
         runs = np.repeat(np.arange(len(heads)), np.diff(heads, append=len(starts)))
         return Column(self.values.gather(heads), runs)
 
     def distinct(self) -> "Column":
-        """With each value, as text, only once. Some may be unused."""
-        values, codes = _factorize(self.values)
-        return Column(values, self.spread(codes))
+        """With each value only once."""
+        codes, firsts = number_rows(self.values)
+        if len(firsts) == len(codes) and self.codes is not None:
+            return self
+        return Column(self.values.gather(firsts), self.spread(codes))
 
     def texts(self) -> "Column":
         """With trimmed text for values, and null for blanks."""
-        texts = as_text(self.values).str.strip_chars()
+        if self.values.dtype != pl.String:
+            return Column(as_text(self.values), self.codes)
+        texts = self.values.str.strip_chars()
         return Column(texts.set(texts == "", None) if (texts == "").any() else texts, self.codes)
 
     @staticmethod
@@ -63,10 +71,7 @@ class Column(NamedTuple):
         if len(columns) == 1:
             return columns[0]
         starts = np.cumsum([0] + [len(column.values) for column in columns])
-        codes = [
-            column.spread(np.arange(start, start + len(column.values)))
-            for column, start in zip(columns, starts, strict=False)
-        ]
+        codes = [column.row_codes() + start for column, start in zip(columns, starts, strict=False)]
         return Column(pl.concat([column.values for column in columns]), np.concatenate(codes))
 
 
@@ -95,17 +100,10 @@ def as_text(values: pl.Series) -> pl.Series:
     return values.cast(pl.String)
 
 
-def _factorize(values: pl.Series) -> tuple[pl.Series, Int64s]:
-    if values.dtype in (pl.Int64, pl.Int32, pl.UInt32) and len(values) and not values.has_nulls():
-        numbers = values.to_numpy()
-        low, high = int(numbers.min()), int(numbers.max())
-        if high - low < 2 * len(numbers):
-            places = np.subtract(numbers, low, dtype=np.int64)
-            seen = np.zeros(high - low + 1, np.bool_)
-            seen[places] = True
-            return as_text(pl.Series(np.flatnonzero(seen) + low)), (np.cumsum(seen) - 1)[places]
-    categories = pl.Categories.random()
-    coded = as_text(values).cast(pl.Categorical(categories))
-    known = categories.to_series()
-    codes = coded.to_physical().fill_null(len(known)).cast(pl.Int64).to_numpy()
-    return known.extend_constant(None, int(coded.has_nulls())), codes
+def run_starts(codes: Sequence[Int64s]) -> Flags:
+    """The rows that differ from the row before in any of these."""
+    starts = np.zeros(len(codes[0]), np.bool_)
+    starts[:1] = True
+    for each in codes:
+        starts[1:] |= each[1:] != each[:-1]
+    return starts

@@ -8,7 +8,7 @@ from itertools import islice
 import polars as pl
 
 from streamminer.formats.reading.columns import Column, Table
-from streamminer.formats.reading.files import HEAD_BYTES
+from streamminer.formats.reading.files import HEAD_BYTES, as_utf8
 from streamminer.formats.reading.headers import SAMPLE_ROWS, Start, find_start
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
@@ -17,14 +17,16 @@ DELIMITERS = ",;\t|"
 
 
 def read_delimited(
-    text: bytes, name: str, options: InputOptions, delimiters: str = DELIMITERS
+    data: bytes, name: str, options: InputOptions, delimiters: str = DELIMITERS
 ) -> Table:
     if options.delimiter:
         delimiters = options.delimiter if len(options.delimiter) == 1 else "\t"
-    head = text[:HEAD_BYTES].decode(errors="ignore")
-    head = head[: head.rfind("\n") + 1] if len(text) > HEAD_BYTES and "\n" in head else head
+    # polars checks that the rest is UTF-8 at far less cost.
+    text = as_utf8(data, name, options.encoding, checked=data.find(b"\n", HEAD_BYTES) + 1 or None)
+    head = text[: text.rfind(b"\n", 0, HEAD_BYTES) + 1 if len(text) > HEAD_BYTES else None].decode()
     lines = io.StringIO(head, newline="").readlines()[: 2 * SAMPLE_ROWS]
-    starts = {each: find_start(_sample(lines, each), options) for each in delimiters}
+    present = [each for each in delimiters if each in head] or [delimiters[0]]
+    starts = {each: find_start(_sample(lines, each), options) for each in present}
     # Decimal commas can make a file with another delimiter look regular, but not the reverse.
     delimiter = max(starts, key=lambda each: (*starts[each][:2], each not in ", "))
     start = starts[delimiter]
@@ -34,6 +36,7 @@ def read_delimited(
     is_padded = _sample(lines, delimiter) != _sample(lines, delimiter, padded=False)
     frame = None if is_padded else _read_regular(text, delimiter, skipped, start)
     if frame is None:
+        as_utf8(text, name, "utf-8")
         frame = _read_irregular(_records(text, name, delimiter, skipped), start.width)
 
     def place(row: int) -> str:

@@ -36,6 +36,16 @@ class Faults:
             self.dropped[found] = True
             self._found.append((found, reason if callable(reason) else lambda _: reason))
 
+    def branch(self) -> "Faults":
+        """For checks that run on another thread; `merge` takes them back."""
+        other = Faults(0, self.place)
+        other.dropped = self.dropped.copy()
+        return other
+
+    def merge(self, other: "Faults") -> None:
+        for rows, reason in other._found:
+            self.add(rows, reason)
+
     def add_lines(self, lines: "Faults", offsets: Int64s) -> None:
         """A bad line spoils its row, which holds the lines `offsets[row]:offsets[row + 1]`."""
         for found, reason in lines._found:

@@ -1,5 +1,6 @@
 """Opening files, and telling their format."""
 
+import codecs
 import gzip
 import io
 import re
@@ -61,14 +62,20 @@ def read_bytes(path: FilePath) -> bytes:
         return gzip.decompress(data) if data.startswith(_GZIP_MARK) else data
 
 
-def as_utf8(data: bytes, name: str, encoding: str) -> bytes:
-    """Text as UTF-8 with no byte-order mark, whose lines end in LF or CRLF."""
-    if encoding != "utf-8" or not data.isascii():
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise _not_text(name, line, f"not {encoding.upper()} text") from None
+def as_utf8(data: bytes, name: str, encoding: str, checked: int | None = None) -> bytes:
+    """Text as UTF-8 with no byte-order mark, whose lines end in LF or CRLF.
+
+    Of text said to be UTF-8 already, only the first `checked` bytes are checked.
+    """
+    try:
+        if encoding != "utf-8":
+            data = data.decode(encoding).encode()
+        elif not data[:checked].isascii():
+            data[:checked].decode()
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise _not_text(name, line, f"not {encoding.upper()} text") from None
+    data = data.removeprefix(codecs.BOM_UTF8)
     if (nul := data.find(b"\0")) >= 0:
         raise _not_text(name, data.count(b"\n", 0, nul) + 1, "a NUL byte is not text")
     return data if b"\n" in data else data.replace(b"\r", b"\n")

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from streamminer.formats.reading.columns import Column, Table
+from streamminer.formats.reading.numbering import number_integers
 from streamminer.model.errors import InputError
 
 
@@ -73,9 +74,9 @@ def _factorize_objects(objects: Any) -> tuple[Any, Any]:
     """First by address, which is several times quicker: equal cells are mostly one object."""
     import pandas as pd
 
-    by_address, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
-    rows = np.empty(len(addresses), np.intp)
-    rows[by_address] = np.arange(len(objects))
+    by_address, rows = number_integers(
+        np.frombuffer(objects.tobytes(), np.uintp).astype(np.uint64, copy=False)
+    )
     try:
         codes, distinct = pd.factorize(objects[rows])
     except TypeError:

@@ -1,7 +1,9 @@
 """A table of one line item a row to checked and valued lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,6 +14,7 @@ from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.layout import Layout, choose_layout
 from streamminer.formats.reading.names import tidy, tidy_items
+from streamminer.formats.reading.numbering import number_integers
 from streamminer.formats.reading.numbers import read_amounts
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.timestamps import read_times
@@ -21,6 +24,8 @@ from streamminer.model.batch import used_names
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
 
+_ROWS_FOR_THREADS = 50_000
+_LABEL_SAMPLE = 20_000
 _ROUNDED_CODE = r"^[0-9][.,][0-9]+E\+[0-9]{2}$"
 
 
@@ -37,6 +42,18 @@ class Lines:
     """By title, the columns that should not vary within a receipt."""
     id_title: str
 
+    def take(self, rows: Int64s) -> "Lines":
+        return Lines(
+            self.source,
+            *used_names(self.names, self.items[rows]),
+            self.utilities[rows],
+            None if self.times is None else self.times[rows],
+            [part.take(rows) for part in self.id_parts],
+            self.keys and self.keys.take(rows),
+            {title: column.take(rows) for title, column in self.places.items()},
+            self.id_title,
+        )
+
 
 def read_lines(
     table: Table, options: InputOptions, valuation: Valuation, notify: Notify
@@ -46,40 +63,57 @@ def read_lines(
         return None
     layout = choose_layout(table, options)
     notify(layout.describe(table, options))
-    columns = layout.columns
     faults = Faults(table.height, lambda row: f"{table.name}, {table.place(row)}")
-    item = table.column(columns["item"][0]).distinct().texts().distinct()
-    id_parts = [table.column(number).compact().texts() for number in columns["transaction"]]
-    keys = next((table.column(number).compact().texts() for number in columns["key"]), None)
+    money_faults, time_faults = faults.branch(), faults.branch()
+    (item, id_parts, keys), money, times = _side_by_side(
+        table.height,
+        lambda: _codes(table, layout, faults, notify),
+        lambda: _money(table, layout, options, money_faults),
+        lambda: read_times(table, layout.columns["time"], options, time_faults),
+    )
+    faults.merge(money_faults)
+    faults.merge(time_faults)
 
-    drop_other_rows(table, columns["item"][0], item, id_parts[0], faults, notify)
-    _check_codes(item, f"the item column {table.title(columns['item'][0])}", faults)
-    for number, part in zip(columns["transaction"], id_parts, strict=True):
-        _check_codes(part, f"the transaction column {table.title(number)}", faults)
-    if keys is not None:
-        keys = keys.distinct()
-        keys = keys._replace(values=pl.Series([key and tidy(key) for key in keys.values], dtype=pl.String))
-        _check_length(keys, "the key", faults)
-    money = _money(table, layout, options, faults)
-    times = read_times(table, columns["time"], options, faults) if columns["time"] else None
-
-    names, items = tidy_items(*_sorted_names(item), faults)
-    _note_letter_case(table, names, notify)
+    names: Sequence[str] = item.values.fill_null("").to_list()
+    names, items = tidy_items(names, item.row_codes().astype(np.int32), faults)
     utilities = valuation.utilities(names, items, money, faults)
-    for number in columns["label"]:
+    for number in layout.columns["label"]:
         valuation.labels.update(_labels(names, items, table.column(number)))
+    _note_letter_case(table, names, notify)
     names, items = valuation.items(names, items, faults)
     faults.settle(options.skip_bad, notify)
 
     places = {table.title(n): table.column(n).compact().texts() for n in layout.places}
-    if faults.dropped.any():
-        kept = np.flatnonzero(~faults.dropped)
-        names, items = used_names(names, items[kept])
-        utilities, times = utilities[kept], None if times is None else times[kept]
-        id_parts, keys = [part.take(kept) for part in id_parts], keys and keys.take(kept)
-        places = {title: column.take(kept) for title, column in places.items()}
-    id_title = table.title(columns["transaction"][-1])
-    return Lines(table.name, names, items, utilities, times, id_parts, keys, places, id_title)
+    id_title = table.title(layout.columns["transaction"][-1])
+    lines = Lines(table.name, names, items, utilities, times, id_parts, keys, places, id_title)
+    return lines.take(np.flatnonzero(~faults.dropped)) if faults.dropped.any() else lines
+
+
+def _side_by_side(rows: int, *jobs: Callable[[], Any]) -> list[Any]:
+    if rows < _ROWS_FOR_THREADS:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return [future.result() for future in list(map(pool.submit, jobs))]
+
+
+def _codes(
+    table: Table, layout: Layout, faults: Faults, notify: Notify
+) -> tuple[Column, list[Column], Column | None]:
+    """The item, the parts of the receipt's id, and the key, as checked text."""
+    (item_number,), id_numbers = layout.columns["item"], layout.columns["transaction"]
+    item = table.column(item_number)
+    item = (item.distinct() if item.codes is None else item).texts().distinct()
+    id_parts = [table.column(number).compact().texts() for number in id_numbers]
+    drop_other_rows(table, item_number, item, id_parts[0], faults, notify)
+    _check_codes(item, f"the item column {table.title(item_number)}", faults)
+    for number, part in zip(id_numbers, id_parts, strict=True):
+        _check_codes(part, f"the transaction column {table.title(number)}", faults)
+    if (key_number := layout.one("key")) is None:
+        return item, id_parts, None
+    keys = table.column(key_number).distinct().texts()
+    _check_length(keys, "the key", faults)
+    tidied = pl.Series([key and tidy(key) for key in keys.values], dtype=pl.String)
+    return item, id_parts, Column(tidied, keys.codes)
 
 
 def _check_codes(column: Column, title: str, faults: Faults) -> None:
@@ -140,15 +174,6 @@ def _refuse_rival_total(
         )
 
 
-def _sorted_names(item: Column) -> tuple[Sequence[str], Int32s]:
-    """Sorted, so that a file always gives the same batch."""
-    names = item.values.fill_null("")
-    order = names.arg_sort().to_numpy()
-    numbers = np.empty(len(order), np.int32)
-    numbers[order] = np.arange(len(order))
-    return names.gather(order).to_list(), item.spread(numbers)
-
-
 def _note_letter_case(table: Table, names: Sequence[str], notify: Notify) -> None:
     by_folded = dict(zip(map(str.casefold, names), names, strict=True))
     if len(by_folded) < len(names):
@@ -160,9 +185,10 @@ def _note_letter_case(table: Table, names: Sequence[str], notify: Notify) -> Non
 
 
 def _labels(names: Sequence[str], items: Int32s, column: Column) -> dict[str, str]:
-    """Each item's commonest description, as exports have notes such as "damaged" there too."""
-    rows = pl.DataFrame({"item": items, "label": column.at(np.arange(len(items)))})
-    counts = rows.group_by("item", "label").len()
-    counts = counts.with_columns(label=Column(counts["label"]).texts().values).drop_nulls()
-    ranked = counts.sort("len", "label", descending=[False, True])
+    """Each item's commonest description in a sample, as some rows have notes like "damaged"."""
+    _, firsts = number_integers(items.astype(np.uint64))
+    rows = np.union1d(firsts, np.arange(0, len(items), len(items) // _LABEL_SAMPLE + 1))
+    sample = pl.DataFrame({"item": items[rows], "label": Column(column.at(rows)).texts().values})
+    counts = sample.drop_nulls().group_by("item", "label", maintain_order=True).len()
+    ranked = counts.reverse().sort("len", maintain_order=True)
     return {names[item]: label[:MAX_NAME_LENGTH] for item, label, _ in ranked.iter_rows()}

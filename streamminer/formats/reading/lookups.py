@@ -62,7 +62,9 @@ def read_catalog(
         number = found[0]
     column = table.column(number).texts()
     rows = np.flatnonzero(column.spread(column.values.is_not_null()) & ~faults.dropped)
-    values = _by_item(item, rows.tolist(), list(map(tidy, column.at(rows))), table.title(number), faults)
+    values = _by_item(
+        item, rows.tolist(), list(map(tidy, column.at(rows))), table.title(number), faults
+    )
     return ({}, values) if options.level else (values, {})
 
 

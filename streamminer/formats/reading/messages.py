@@ -161,7 +161,11 @@ def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
     given: list[Any] = [line.item for line in lines]
     numbers = {item: number for number, item in enumerate(dict.fromkeys(given))}
     items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
-    return merge_names([(list(map(str, numbers)), items)]) if int in map(type, numbers) else (list(numbers), items)
+    return (
+        merge_names([(list(map(str, numbers)), items)])
+        if int in map(type, numbers)
+        else (list(numbers), items)
+    )
 
 
 def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:

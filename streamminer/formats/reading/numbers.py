@@ -51,7 +51,7 @@ def read_amounts(
     if all(plain.values()):
         return {role: amounts for role, amounts in plain.items() if amounts}
     texts = [role for role, column in given.items() if column.values.dtype == pl.String]
-    readings = {role: _readings(given[role].compact().texts()) for role in texts}
+    readings = {role: _readings(given[role].distinct().texts()) for role in texts}
     shown = set().union(*(each.marks_shown() for each in readings.values()))
     found = {role: amounts for role, amounts in plain.items() if amounts}
     for role, number in columns.items():

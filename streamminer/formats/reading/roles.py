@@ -83,6 +83,7 @@ USUAL: dict[str, tuple[frozenset[str], ...]] = {
     "place": (_names("store shop branch outlet till register", _NUMBERED),),
     "profit": (_names("profit unitprofit profitperunit margin unitmargin utility"),),
 }
+_ALL_USUAL = frozenset(name for tiers in USUAL.values() for names in tiers for name in names)
 # Failing those, a word that gives the role away, as in "Net price" or "Qty shipped".
 _TELLING_WORD = {
     "item": ("page", "url", "path"),
@@ -107,8 +108,7 @@ def simplified(name: str) -> str:
 
 
 def is_usual(name: str) -> bool:
-    plain = simplified(name)
-    return any(plain in names for tiers in USUAL.values() for names in tiers)
+    return simplified(name) in _ALL_USUAL
 
 
 def candidates(role: str, names: Sequence[str], taken: Sequence[int] = ()) -> list[int]:

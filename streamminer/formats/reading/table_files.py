@@ -9,7 +9,6 @@ import polars as pl
 
 from streamminer.formats.reading.columns import Column, Table, as_text
 from streamminer.formats.reading.delimited import DELIMITERS, read_delimited
-from streamminer.formats.reading.files import as_utf8
 from streamminer.formats.reading.frames import frame_table
 from streamminer.formats.reading.headers import SAMPLE_ROWS, Start, find_start
 from streamminer.model.errors import InputError
@@ -22,7 +21,7 @@ def load_table(
     if kind == "xlsx":
         return _read_workbook(data, name, options)
     if kind != "parquet":
-        return read_delimited(as_utf8(data, name, options.encoding), name, options, delimiters)
+        return read_delimited(data, name, options, delimiters)
     try:
         return frame_table(pl.read_parquet(io.BytesIO(data)), name)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

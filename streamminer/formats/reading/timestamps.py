@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from streamminer.formats.reading.columns import Column, Table
+from streamminer.formats.reading.columns import Column, Table, run_starts
 from streamminer.formats.reading.date_spellings import CLOCK, ORDERS, read_clock, read_date
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.model.arrays import Int64s
@@ -25,7 +25,7 @@ from streamminer.model.times import (
     to_datetime,
 )
 
-_ISO_FORMATS = [f"%Y-%m-%d{t}%H:%M:%S%.f{z}" for t in "T " for z in ("", "Z", "%#z")]
+_ISO_FORMATS = [f"%Y-%m-%d{t}%H:%M:%S%.f{z}" for t in "T " for z in ("", "Z", "%#z")] + ["%Y-%m-%d"]
 # Spreadsheets count days from 1899-12-30; these are 1954 to 2119.
 _SERIAL_DAYS, _SERIAL_EPOCH = (20_000, 80_000), 25_569
 # Zones change their offset only on a quarter of an hour.
@@ -40,21 +40,46 @@ class _Moments(NamedTuple):
 
 
 def holds_only_clocks(column: Column) -> bool:
-    values = column.values.drop_nulls().head(1)
+    values = column.values.head(1000).drop_nulls().head(1)
     if values.dtype == pl.Datetime:
-        return bool((values.dt.year() < 1905).all())  # How workbooks hold a time of day.
+        return bool((values.dt.year() < 1905).any())  # How workbooks hold a time of day.
     return values.dtype == pl.Time or any(read_clock(str(text).strip()) for text in values)
 
 
 def read_times(
     table: Table, numbers: Sequence[int], options: InputOptions, faults: Faults
-) -> Int64s:
-    """For each row; `NO_TIME` where the date is blank."""
+) -> Int64s | None:
+    """For each row; `NO_TIME` where the date is blank. None without columns."""
+    if not numbers:
+        return None
+    title = " and ".join(map(table.title, numbers))
+    day, clock = _day_and_clock(table, numbers, title)
+    if clock is not None:
+        day, clock = day.distinct(), clock.distinct()
+    local, offsets = _moments(day, clock is not None or "date" in title.lower(), options, faults)
+    local = local.set(~local.is_between(EARLIEST + DAY, LATEST - DAY).fill_null(True), None)
+    _refuse_unread(day, local, title, faults)
+    if clock is not None:
+        since_midnight, offsets = _clocks(clock.values)
+        _refuse_unread(clock, since_midnight, title, faults)
+        heads, runs = _runs([day, clock])
+        local = Column(local // DAY * DAY, day.codes).at(heads)
+        local += Column(since_midnight.fill_null(0), clock.codes).at(heads)
+        offsets, day = Column(offsets, clock.codes).at(heads), Column(local, runs)
+    if offsets.has_nulls():
+        by_zone = _offsets_by_clock(local.fill_null(0).to_numpy(), time_zone(options.timezone))
+        offsets = offsets.fill_null(pl.Series(by_zone))
+    return day.spread((local - offsets).fill_null(NO_TIME))
+
+
+def _day_and_clock(
+    table: Table, numbers: Sequence[int], title: str
+) -> tuple[Column, Column | None]:
     columns = [table.column(number).compact() for number in numbers]
     columns = [column.texts() if column.values.dtype == pl.String else column for column in columns]
-    title = " and ".join(map(table.title, numbers))
-    clocks = [column for column in columns if holds_only_clocks(column)]
-    dates = [column for column in columns if not holds_only_clocks(column)]
+    clocks, dates = [], []
+    for column in columns:
+        (clocks if holds_only_clocks(column) else dates).append(column)
     if len(dates) == 2 and not clocks:  # A time column that is whole needs no date beside it.
         dates = [column for column in dates if column.values.count()][-1:] or dates[:1]
     if len(dates) not in (1, 3) or len(clocks) > 1:
@@ -62,24 +87,15 @@ def read_times(
             f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
             "repeat it to name two columns"
         )
-    day = dates[0] if len(dates) == 1 else _joined(dates, "-")
-    if clocks:
-        midnights = _moments(day, True, options, faults).on_the_clock // DAY * DAY
-        day = Column(_spelled(midnights).fill_null(day.texts().values), day.codes)
-        day = _joined([day, Column(_clock_texts(clocks[0].values), clocks[0].codes)], " ")
-    moments = _moments(day, "date" in title.lower(), options, faults)
-    is_valid = moments.on_the_clock.is_between(EARLIEST + DAY, LATEST - DAY).fill_null(False)
-    faults.add(
-        day.rows_where(~is_valid & day.values.is_not_null()),
-        lambda row: f"{quote(day.cell(row))} in the time column {title} is not a time",
-    )
-    micros = moments.on_the_clock.set(~is_valid, 0).to_numpy()
-    offsets = moments.utc_offset
-    if offsets.has_nulls():
-        offsets = offsets.fill_null(
-            pl.Series(_offsets_by_clock(micros, time_zone(options.timezone)))
+    return dates[0] if len(dates) == 1 else _year_month_day(dates), next(iter(clocks), None)
+
+
+def _refuse_unread(column: Column, read: pl.Series, title: str, faults: Faults) -> None:
+    if read.null_count() > column.values.null_count():
+        faults.add(
+            column.rows_where(read.is_null() & column.values.is_not_null()),
+            lambda row: f"{quote(column.cell(row))} in the time column {title} is not a time",
         )
-    return day.spread(np.where(is_valid.to_numpy(), micros - offsets.to_numpy(), NO_TIME))
 
 
 def local_days(times: Int64s, zone: tzinfo) -> Int64s:
@@ -107,32 +123,34 @@ def _by_quarter(micros: Int64s, offset: Callable[[int], int]) -> Int64s:
     return np.fromiter(map(offset, (quarters * _QUARTER).tolist()), np.int64)[places]
 
 
-def _joined(columns: Sequence[Column], separator: str) -> Column:
-    """The columns' texts side by side, made once for each run of equal rows."""
-    codes = [column.spread(np.arange(len(column.values))) for column in columns]
-    starts = np.logical_or.reduce([np.diff(each, prepend=-1) != 0 for each in codes])
-    heads = np.flatnonzero(starts)
+def _runs(columns: Sequence[Column]) -> tuple[Int64s, Int64s]:
+    """The first row of each run of rows that are equal in all columns, and each row's run."""
+    starts = run_starts([column.row_codes() for column in columns])
+    return np.flatnonzero(starts), np.cumsum(starts) - 1
+
+
+def _year_month_day(columns: Sequence[Column]) -> Column:
+    heads, runs = _runs(columns)
     parts = [pl.lit(column.texts().at(heads)) for column in columns]
-    text = pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
-    return Column(pl.select(text).to_series(), np.cumsum(starts) - 1)
+    text = pl.concat_str(parts, separator="-", ignore_nulls=True).replace("", None)
+    return Column(pl.select(text).to_series(), runs)
 
 
-def _spelled(midnights: pl.Series) -> pl.Series:
-    known = midnights.set(~midnights.is_between(EARLIEST, LATEST).fill_null(False), None)
-    return known.cast(pl.Datetime("us")).cast(pl.Date).cast(pl.String)
-
-
-def _clock_texts(values: pl.Series) -> pl.Series:
-    return values.dt.to_string("%H:%M:%S%.f") if values.dtype.is_temporal() else values
+def _clocks(values: pl.Series) -> _Moments:
+    """Times of day, from midnight."""
+    if values.dtype.is_temporal():
+        return _uniform(values.cast(pl.Time).to_physical() // 1000, False)
+    read = [(text and read_clock(text)) or (None, None) for text in values]
+    return _Moments(*(pl.Series([each[part] for each in read], dtype=pl.Int64) for part in (0, 1)))
 
 
 def _moments(column: Column, is_date: bool, options: InputOptions, faults: Faults) -> _Moments:
     values = column.values
     if values.dtype in (pl.Datetime, pl.Date):
         return _uniform(values.dt.epoch("us"), bool(getattr(values.dtype, "time_zone", None)))
-    numbers = values.cast(pl.Float64, strict=False)
-    if numbers.count() * 2 > values.count():
-        return _from_numbers(numbers, is_date)
+    sample = values.drop_nulls().head(100)
+    if sample.cast(pl.Float64, strict=False).count() * 2 > len(sample):
+        return _from_numbers(values.cast(pl.Float64, strict=False), is_date)
     texts = column.texts().values
     first = texts.drop_nulls().head(1)
     for spelling in _ISO_FORMATS if first.str.contains("^[0-9]{4}-").all() else ():
@@ -170,16 +188,8 @@ def _from_spellings(column: Column, options: InputOptions, faults: Faults) -> _M
     dates = Column(texts.str.replace(CLOCK, " ").str.strip_chars()).distinct()
     clocks = Column(texts.str.extract(CLOCK, 0).fill_null("0:00")).distinct()
     midnights = _midnights(dates, column, options.date_order, faults)
-    read = [read_clock(text) or (None, None) for text in clocks.values]
-    since_midnight, offsets = (
-        pl.Series([clock[part] for clock in read], dtype=pl.Int64).gather(
-            clocks.spread(np.arange(len(read)))
-        )
-        for part in range(2)
-    )
-    return _Moments(
-        midnights.gather(dates.spread(np.arange(len(midnights)))) + since_midnight, offsets
-    )
+    since_midnight, offsets = (each.gather(clocks.row_codes()) for each in _clocks(clocks.values))
+    return _Moments(midnights.gather(dates.row_codes()) + since_midnight, offsets)
 
 
 def _midnights(dates: Column, column: Column, stated: str | None, faults: Faults) -> pl.Series:
