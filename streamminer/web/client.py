@@ -16,8 +16,11 @@ CONNECT_SECONDS = 10
 # A query may wait behind other searches before its own time limit starts.
 ANSWER_SECONDS = 600
 
-_CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
-_WRONG_CALL = {400, 401, 403, 413, 421}
+_CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
+    "http": http.client.HTTPConnection,
+    "https": http.client.HTTPSConnection,
+}
+_WRONG_CALL = {400, 401, 403, 413}
 
 
 class Client:
@@ -58,9 +61,10 @@ class Client:
         return self._call("/explain", {"items": list(items), "key": key})
 
     def suggest(
-        self, items: Sequence[str], *, key: str | None = None, top: int | None = None
+        self, items: Sequence[str], *, key: str | None = None, **options: Any
     ) -> bytes:
-        return self._call("/suggest", {"items": list(items), "key": key, "top": top})
+        """The options are `top`, `by` and `min_support`."""
+        return self._call("/suggest", {"items": list(items), "key": key, **options})
 
     def _call(self, path: str, options: dict[str, Any] | None = None) -> bytes:
         given = {name: value for name, value in (options or {}).items() if value is not None}

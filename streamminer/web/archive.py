@@ -1,0 +1,57 @@
+"""Stored snapshots for the dashboard, which looks back over the same few again and again."""
+
+from typing import NamedTuple
+
+from starlette.exceptions import HTTPException
+
+from streamminer.mining.snapshot import Snapshot
+from streamminer.service.service import Service
+from streamminer.service.status import Published
+from streamminer.web.requests import Series, Stored
+from streamminer.web.shelf import Shelf, weight_of
+
+RECENT_SNAPSHOTS = 24
+# Large snapshots are looked back over less far, so that no call decodes more than about this.
+RECENT_BYTES = 32 * 2**20
+
+
+class Dated(NamedTuple):
+    entry: Published
+    snapshot: Snapshot
+
+
+class Archive:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._shelf = Shelf(3 * RECENT_BYTES)
+
+    def recent(self, place: Stored) -> list[Dated]:
+        """The snapshot at `place` and some before it, newest first."""
+        before = None if place.sequence is None else place.sequence + 1
+        found: list[Dated] = []
+        room = RECENT_BYTES
+        for entry in self._service.history(place.name, place.key, RECENT_SNAPSHOTS, before):
+            snapshot = self._load(place, entry) if room > 0 else None
+            if snapshot is None:
+                break
+            found.append(Dated(entry, snapshot))
+            room -= weight_of(snapshot)
+        if not found or place.sequence not in (None, found[0].entry.sequence):
+            raise no_snapshot(place)
+        return found
+
+    def _load(self, series: Series, entry: Published) -> Snapshot | None:
+        label = (series.name, series.key, entry)
+        snapshot = self._shelf.get(label)
+        if snapshot is None:
+            snapshot = self._service.snapshot(series.name, series.key, entry.sequence)
+            if snapshot is not None:
+                self._shelf.put(label, snapshot)
+        return snapshot
+
+
+def no_snapshot(place: Stored) -> HTTPException:
+    whose = "" if place.key is None else f" for key {place.key!r}"
+    if place.sequence is None:
+        return HTTPException(404, f"no snapshot{whose} yet: its first trigger has not fired")
+    return HTTPException(404, f"no snapshot {place.sequence}{whose} is stored; see /snapshots")

@@ -1,0 +1,56 @@
+// What changed: itemsets that entered or left, newest snapshot first.
+
+import { byId, el, refill } from "../views/dom.js";
+import { clockTime, count, labelOf, money } from "../views/format.js";
+import { icon } from "../views/icons.js";
+
+const NAMED_ITEMS = 4;
+
+export function startFeed(onOpen) {
+  const feed = byId("feed");
+  // One listener on the feed, as `refill` may keep entries from an earlier update.
+  feed.onclick = ({ target }) => target.dataset.named && onOpen(JSON.parse(target.dataset.named));
+
+  return function show(changes) {
+    const focused = feed.contains(document.activeElement) && document.activeElement.dataset.named;
+    const quiet = el("p", { class: "quiet" }, "Nothing has entered or left lately.");
+    refill(feed, changes.length ? changes.map(section) : quiet);
+    if (!focused || feed.contains(document.activeElement)) return;
+    const same = [...feed.querySelectorAll("button")].find((b) => b.dataset.named === focused);
+    (same ?? feed).focus({ preventScroll: true });
+  };
+}
+
+function section({ sequence, published_at, entered, left, entered_count, left_count, labels }) {
+  const more = [
+    [entered_count - entered.length, "entered"],
+    [left_count - left.length, "left"],
+  ].flatMap(([size, verb]) => (size > 0 ? `${count(size)} more ${verb}` : []));
+  return [
+    el("h3", {}, `Snapshot ${count(sequence)}`, el("time", {}, clockTime(published_at))),
+    el(
+      "ul",
+      {},
+      entered.map((itemset) => entry(itemset, labels, "good", "plus", "Entered")),
+      left.map((itemset) => entry(itemset, labels, "bad", "minus", "Left")),
+      more.length > 0 && el("li", { class: "others" }, more.join(", ")),
+    ),
+  ];
+}
+
+function entry({ items, utility }, labels, tone, iconName, verb) {
+  const named = items.map((item) => [item, labelOf(item, labels)]);
+  const first = named.slice(0, NAMED_ITEMS).map(([, label], at) => [at > 0 && " + ", el("bdi", {}, label)]);
+  const others = items.length - first.length;
+  return el(
+    "li",
+    {},
+    el(
+      "button",
+      { class: `change ${tone}`, title: verb, "data-named": JSON.stringify(named) },
+      icon(iconName),
+      el("span", { class: "names" }, first, others > 0 && ` + ${count(others)} more`),
+      el("small", {}, el("span", { class: "unseen" }, `${verb} at`), money(utility)),
+    ),
+  );
+}
