@@ -60,9 +60,7 @@ class Client:
     def explain(self, items: Sequence[str], *, key: str | None = None) -> bytes:
         return self._call("/explain", {"items": list(items), "key": key})
 
-    def suggest(
-        self, items: Sequence[str], *, key: str | None = None, **options: Any
-    ) -> bytes:
+    def suggest(self, items: Sequence[str], *, key: str | None = None, **options: Any) -> bytes:
         """The options are `top`, `by` and `min_support`."""
         return self._call("/suggest", {"items": list(items), "key": key, **options})
 

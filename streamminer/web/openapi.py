@@ -50,7 +50,10 @@ def _operation(route: Route, schema_of: dict[Any, Schema], needs_token: bool) ->
         "operationId": route.path.strip("/").removesuffix(".json") or "dashboard",
         "summary": route.summary,
         "security": [{"token": []}] if needs_token and route.path not in OPEN_PATHS else [],
-        "responses": {"200": {"description": route.summary, "content": content}, "default": refused},
+        "responses": {
+            "200": {"description": route.summary, "content": content},
+            "default": refused,
+        },
     }
     if route.method == "POST":
         body = {JSON: {"schema": schema_of[route.takes]}}

@@ -17,15 +17,24 @@ _HOST = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 class HttpOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     http: Annotated[
         int | str | None,
-        Meta(description="Serve the dashboard and API. A bare port is for this machine only.", extra={"metavar": "[HOST:]PORT"}),
+        Meta(
+            description="Serve the dashboard and API. A bare port is for this machine only.",
+            extra={"metavar": "[HOST:]PORT"},
+        ),
     ] = None
     http_token: Annotated[
         str | None,
-        Meta(description="The secret that HTTP callers must send. Needed beyond loopback.", extra={"metavar": "TOKEN", "secret": True}),
+        Meta(
+            description="The secret that HTTP callers must send. Needed beyond loopback.",
+            extra={"metavar": "TOKEN", "secret": True},
+        ),
     ] = None
     http_hosts: Annotated[
         tuple[str, ...],
-        Meta(description="A host name that callers may use, such as a proxy's. Repeatable.", extra={"metavar": "NAME"}),
+        Meta(
+            description="A host name that callers may use, such as a proxy's. Repeatable.",
+            extra={"metavar": "NAME"},
+        ),
     ] = ()
 
     def __post_init__(self) -> None:

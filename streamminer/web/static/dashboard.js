@@ -46,8 +46,12 @@ const standing = startStanding(place, {
   },
   findBundles: startAsking(() => place.key, openItemset),
 });
-const updateKeys = reloadedOnChange(async () => pickers.offer("key", [null, ...(await get("keys"))]));
-const updateRejects = reloadedOnChange(async () => showRejects(await get("rejects", { limit: REJECTS_SHOWN })));
+const updateKeys = reloadedOnChange(async () =>
+  pickers.offer("key", [null, ...(await get("keys"))]),
+);
+const updateRejects = reloadedOnChange(async () =>
+  showRejects(await get("rejects", { limit: REJECTS_SHOWN })),
+);
 byId("jump-to-ask").onclick = () => {
   byId("ask-card").scrollIntoView();
   byId("ask-form").elements[0].focus({ preventScroll: true });

@@ -2,7 +2,13 @@
 
 import { itemsetBrowser } from "./views/browser.js";
 import { byId, el, fill } from "./views/dom.js";
-import { figure, itemsetFigures, itemsetShares, labelsByShare, openDrawer } from "./views/drawer.js";
+import {
+  figure,
+  itemsetFigures,
+  itemsetShares,
+  labelsByShare,
+  openDrawer,
+} from "./views/drawer.js";
 import { count, inFull, labelOf, money, period } from "./views/format.js";
 import { describeQuery, describeWindow, notice } from "./views/notices.js";
 import { mentions } from "./views/shares.js";
@@ -12,7 +18,8 @@ const report = JSON.parse(byId("report").textContent);
 
 function embeddedPage({ bundles, search, limit }) {
   const page = bundles ? report.bundles : report.everything;
-  const isMatch = ({ items }) => items.some((item) => mentions(item, labelOf(item, page.labels), search));
+  const isMatch = ({ items }) =>
+    items.some((item) => mentions(item, labelOf(item, page.labels), search));
   const matches = search ? page.itemsets.filter(isMatch) : page.itemsets;
   const sizes = { total: report.everything.total, bundles: report.bundles.bundles };
   return { ...page, ...sizes, matching: matches.length, itemsets: matches.slice(0, limit) };
@@ -22,7 +29,11 @@ function showView(view) {
   const { query, itemsets, matching } = view.bundles ? report.bundles : report.everything;
   const cut = `This report holds the best ${count(itemsets.length)} of ${count(matching)}.`;
   fill(byId("query"), describeQuery(query));
-  fill(byId("cut"), itemsets.length < matching && notice("info", "download", cut, "CSV or JSON output has them all."));
+  fill(
+    byId("cut"),
+    itemsets.length < matching &&
+      notice("info", "download", cut, "CSV or JSON output has them all."),
+  );
   reportBrowser.show(embeddedPage(view));
 }
 
@@ -34,7 +45,11 @@ function showItemset(itemset, page) {
 function showSummary({ window: mined, min_utility: least, total }) {
   fill(
     byId("summary"),
-    figure("Transactions", count(mined.transactions), mined.start && mined.end && period(mined.start, mined.end)),
+    figure(
+      "Transactions",
+      count(mined.transactions),
+      mined.start && mined.end && period(mined.start, mined.end),
+    ),
     figure("Total utility", money(mined.total_utility), null, inFull(mined.total_utility)),
     figure("Itemsets", count(total)),
     figure("Exact from a utility of", least === null ? "–" : money(least)),

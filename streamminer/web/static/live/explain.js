@@ -22,7 +22,10 @@ export async function explain(named, key) {
   try {
     const found = await post("explain", { items, key }, own.signal);
     const where = key === null ? "the live window" : `the live window of ${key}`;
-    fill(byId("drawer-subtitle"), `Now, in ${where}: ${counted(found.transactions, "transaction")}`);
+    fill(
+      byId("drawer-subtitle"),
+      `Now, in ${where}: ${counted(found.transactions, "transaction")}`,
+    );
     fill(body, explanation(found));
     if (!found.support) return;
     const offers = await post("suggest", { items, key, top: SUGGESTIONS }, own.signal);
@@ -34,16 +37,35 @@ export async function explain(named, key) {
 }
 
 function explanation(found) {
-  const gone = notice("info", "clock", "Not in the live window.", "No transaction in it has all these items.");
+  const gone = notice(
+    "info",
+    "clock",
+    "Not in the live window.",
+    "No transaction in it has all these items.",
+  );
   return [
     found.support ? [itemsetFigures(found, found), itemsetShares(found, found.labels ?? {})] : gone,
-    found.trend.length > 0 && drawerSection("Utility over the stored history", trendChart(found.trend)),
+    found.trend.length > 0 &&
+      drawerSection("Utility over the stored history", trendChart(found.trend)),
     found.largest.length > 0 && largest(found.largest),
   ];
 }
 
 const tableOf = (headings, lines) =>
-  table(headings, el("tbody", {}, lines.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))))));
+  table(
+    headings,
+    el(
+      "tbody",
+      {},
+      lines.map((cells) =>
+        el(
+          "tr",
+          {},
+          cells.map((cell) => el("td", {}, cell)),
+        ),
+      ),
+    ),
+  );
 
 function largest(transactions) {
   const amounts = transactions.map((sale) => sale.utility);

@@ -40,7 +40,9 @@ function section({ sequence, published_at, entered, left, entered_count, left_co
 
 function entry({ items, utility }, labels, tone, iconName, verb) {
   const named = items.map((item) => [item, labelOf(item, labels)]);
-  const first = named.slice(0, NAMED_ITEMS).map(([, label], at) => [at > 0 && " + ", el("bdi", {}, label)]);
+  const first = named
+    .slice(0, NAMED_ITEMS)
+    .map(([, label], at) => [at > 0 && " + ", el("bdi", {}, label)]);
   const others = items.length - first.length;
   return el(
     "li",

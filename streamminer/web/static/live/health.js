@@ -12,8 +12,13 @@ export function showVitals({ now, status }) {
   throughputs.push(status.throughput);
   throughputs.splice(0, throughputs.length - PULSES_KEPT);
   const rate = status.throughput;
-  const throughput = figure("Throughput", (rate < 100 ? ratio : count)(rate), "transactions a second");
-  if (throughputs.length > 1 && throughputs.some(Boolean)) throughput.lastChild.append(sparkline(throughputs));
+  const throughput = figure(
+    "Throughput",
+    (rate < 100 ? ratio : count)(rate),
+    "transactions a second",
+  );
+  if (throughputs.length > 1 && throughputs.some(Boolean))
+    throughput.lastChild.append(sparkline(throughputs));
   const rejected = figure("Rejected", count(status.set_aside), "messages set aside");
   rejected.classList.toggle("warn", status.set_aside > 0);
   const last = status.last_snapshot_at;
@@ -23,12 +28,22 @@ export function showVitals({ now, status }) {
     throughput,
     figure("Lag", status.lag === null ? "–" : count(status.lag), lagNote(status)),
     figure("Window size", count(status.window_transactions), windowNote(status)),
-    figure("Snapshot age", last ? age((new Date(now) - new Date(last)) / 1000) : "–", triggerNote(status)),
+    figure(
+      "Snapshot age",
+      last ? age((new Date(now) - new Date(last)) / 1000) : "–",
+      triggerNote(status),
+    ),
     figure("Search time", search === null ? "–" : duration(search), methodNote(status)),
     rejected,
   );
-  refill(byId("about"), [status.source, status.sink !== "-" && status.sink].filter(Boolean).join(" → "));
-  refill(byId("counters"), counters(status).map(([name, value]) => [el("dt", {}, name), el("dd", {}, count(value))]));
+  refill(
+    byId("about"),
+    [status.source, status.sink !== "-" && status.sink].filter(Boolean).join(" → "),
+  );
+  refill(
+    byId("counters"),
+    counters(status).map(([name, value]) => [el("dt", {}, name), el("dd", {}, count(value))]),
+  );
 }
 
 const isCount = (size) => /^\d+$/.test(size);
@@ -82,6 +97,9 @@ export function showRejects(rejects) {
     );
   refill(
     byId("rejects"),
-    rejects.length > 0 && [el("h3", {}, "Latest rejected messages"), el("ul", { class: "rejects" }, rejects.map(entry))],
+    rejects.length > 0 && [
+      el("h3", {}, "Latest rejected messages"),
+      el("ul", { class: "rejects" }, rejects.map(entry)),
+    ],
   );
 }

@@ -21,7 +21,10 @@ export function startPickers(onChange) {
     if (offered[field] === JSON.stringify(values)) return;
     offered[field] = JSON.stringify(values);
     const select = byId(`pick-${field}`);
-    fill(select, values.map((value) => el("option", {}, value ?? WHOLE[field])));
+    fill(
+      select,
+      values.map((value) => el("option", {}, value ?? WHOLE[field])),
+    );
     if (!values.includes(place[field])) choose(field, values[0] ?? null);
     select.selectedIndex = values.indexOf(place[field]);
     select.onchange = () => choose(field, values[select.selectedIndex]);

@@ -39,7 +39,10 @@ export function startStanding(place, { onOpen, onOpenNamed, onHistory, findBundl
   const refresh = coalesced(async () => {
     const problem = await load().then(() => null, reasonOf);
     hasFailed = problem !== null;
-    refill(byId("standing-problem"), hasFailed && notice("bad", "warning", "Could not update.", problem));
+    refill(
+      byId("standing-problem"),
+      hasFailed && notice("bad", "warning", "Could not update.", problem),
+    );
   });
   const goTo = (sequence) => {
     pinned = sequence;
@@ -57,17 +60,25 @@ export function startStanding(place, { onOpen, onOpenNamed, onHistory, findBundl
 }
 
 function showHeading(page, history, isLive) {
-  const title = isLive ? "What makes the money now" : `What made the money at ${clockTime(page.published_at)}`;
+  const title = isLive
+    ? "What makes the money now"
+    : `What made the money at ${clockTime(page.published_at)}`;
   const position = `Snapshot ${count(page.sequence)}${isLive ? "" : ` of ${count(history.last)}`}`;
   refill(byId("standing-title"), title);
   refill(byId("standing-about"), `${describeQuery(page.query)} · ${describeWindow(page.window)}`);
-  refill(byId("position"), position, page.revision > 0 && ", revised with late data", isLive && " · latest");
+  refill(
+    byId("position"),
+    position,
+    page.revision > 0 && ", revised with late data",
+    isLive && " · latest",
+  );
   byId("slider").setAttribute("aria-valuetext", position);
   byId("back-to-live").hidden = isLive;
 }
 
 function showWaiting(showFeed) {
-  const text = "The first snapshot appears here as soon as its trigger fires. “Ask now” already works on what has arrived.";
+  const text =
+    "The first snapshot appears here as soon as its trigger fires. “Ask now” already works on what has arrived.";
   fill(byId("waiting"), emptyState("clock", "Waiting for the first window", text)).hidden = false;
   fill(byId("standing-about"));
   byId("standing").hidden = true;

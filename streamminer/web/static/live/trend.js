@@ -13,7 +13,10 @@ export function trendChart(trend) {
       { title: `${span(point)}: ${money(point.utility)} in ${counted(point.support, "basket")}` },
       el("i", {
         class: point.utility < 0 ? "loss" : "part-0",
-        style: { bottom: height(Math.min(point.utility, 0) - low), height: height(Math.abs(point.utility)) },
+        style: {
+          bottom: height(Math.min(point.utility, 0) - low),
+          height: height(Math.abs(point.utility)),
+        },
       }),
     );
   const [from, to] = ends(trend[0], trend.at(-1));
@@ -32,4 +35,5 @@ function ends(first, last) {
   return [`Transaction ${count(first.first)}`, count(last.first + last.transactions - 1)];
 }
 
-const span = (point) => (point.start ? period(point.start, point.end) : ends(point, point).join(" to "));
+const span = (point) =>
+  point.start ? period(point.start, point.end) : ends(point, point).join(" to ");

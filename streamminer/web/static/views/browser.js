@@ -16,7 +16,9 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
   const view = { bundles, search: "", limit: PAGE_SIZES[0] };
   const change = (wish) => onChange(Object.assign(view, wish));
   const list = rankedList(onOpen);
-  const [notes, blank, tally] = ["notes", "blank", "tally"].map((name) => el("div", { class: name }));
+  const [notes, blank, tally] = ["notes", "blank", "tally"].map((name) =>
+    el("div", { class: name }),
+  );
   const tabs = [true, false].map((only) =>
     el("button", { onclick: () => change({ bundles: only, limit: PAGE_SIZES[0] }) }),
   );
@@ -47,7 +49,9 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
     list.show(page, view.search);
     refill(blank, shown === 0 && whyEmpty(page, view));
     const noun = view.bundles ? "bundle" : "itemset";
-    const hint = view.bundles ? " · a bundle has two or more items and was seen more than once" : "";
+    const hint = view.bundles
+      ? " · a bundle has two or more items and was seen more than once"
+      : "";
     fill(tally, shown > 0 && `${count(shown)} of ${counted(page.matching, noun)}${hint}`);
     more.hidden = shown >= page.matching || view.limit === PAGE_SIZES.at(-1);
     const isSparse = view.bundles && page.bundles < Math.min(PAGE_SIZES[0], page.total);
@@ -59,7 +63,13 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
 
 function searchBox(oninput) {
   const words = "Search by item";
-  const input = el("input", { type: "search", placeholder: words, "aria-label": words, maxlength: 200, oninput });
+  const input = el("input", {
+    type: "search",
+    placeholder: words,
+    "aria-label": words,
+    maxlength: 200,
+    oninput,
+  });
   return el("label", { class: "search" }, icon("search"), input);
 }
 
@@ -70,8 +80,11 @@ function labelTab(tab, name, size, isChosen) {
 
 function whyEmpty(page, view) {
   if (page.total === 0) {
-    const best = page.best_utility === null ? "" : ` The best utility was ${money(page.best_utility)}.`;
-    const cause = page.complete ? "Nothing in this window meets the query." : "The search did not finish.";
+    const best =
+      page.best_utility === null ? "" : ` The best utility was ${money(page.best_utility)}.`;
+    const cause = page.complete
+      ? "Nothing in this window meets the query."
+      : "The search did not finish.";
     return emptyState("basket", "No itemsets", cause + best);
   }
   if (view.search) {

@@ -8,7 +8,9 @@ const TITLE_ITEMS = 4;
 
 export function openDrawer(items, subtitle, ...content) {
   const drawer = byId("drawer");
-  const named = items.slice(0, TITLE_ITEMS).map((label, at) => [at > 0 && " + ", el("bdi", {}, label)]);
+  const named = items
+    .slice(0, TITLE_ITEMS)
+    .map((label, at) => [at > 0 && " + ", el("bdi", {}, label)]);
   const others = items.length - named.length;
   fill(byId("drawer-title"), named, others > 0 && ` + ${count(others)} more`);
   fill(byId("drawer-subtitle"), subtitle);
@@ -35,7 +37,12 @@ export function itemsetFigures({ items, utility, support, bond, lift }, window) 
   return el(
     "dl",
     { class: "figures" },
-    figure("Utility", money(utility), shareOf(utility, window.total_utility, "the total"), inFull(utility)),
+    figure(
+      "Utility",
+      money(utility),
+      shareOf(utility, window.total_utility, "the total"),
+      inFull(utility),
+    ),
     figure("Baskets", count(support), shareOf(support, window.transactions, "all")),
     isSet && bond !== null && figure("Bond", percent(bond), "of those with any"),
     isSet && lift !== null && figure("Lift", `${ratio(lift)}×`, "against chance"),
@@ -47,4 +54,5 @@ export function itemsetShares(itemset, labels) {
   return drawerSection("What each item earns", shareBar(parts, 1), shareTable(parts));
 }
 
-export const labelsByShare = (itemset, labels) => sharesOf(itemset, labels).map((part) => part.label);
+export const labelsByShare = (itemset, labels) =>
+  sharesOf(itemset, labels).map((part) => part.label);

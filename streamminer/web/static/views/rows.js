@@ -55,7 +55,12 @@ function rowCells(itemset, rank, page, amounts, search) {
   const hasLift = parts.length > 1 && itemset.lift !== null;
   return [
     el("span", { class: "rank" }, String(rank)),
-    el("span", { class: "what" }, itemChips(parts, search), shareBar(parts, itemset.utility / amounts[0])),
+    el(
+      "span",
+      { class: "what" },
+      itemChips(parts, search),
+      shareBar(parts, itemset.utility / amounts[0]),
+    ),
     page.sequence !== null &&
       el("span", { class: "course" }, sparkline(itemset.recent), changeMark(itemset)),
     el("strong", { class: "utility" }, money(itemset.utility, amounts)),
@@ -76,5 +81,10 @@ function changeMark({ utility, previous_utility: before }) {
   if (Math.abs(change) < STEADY) return mark("steady", "steady");
   const [kind, arrow] = change > 0 ? ["rising", "up"] : ["falling", "down"];
   const spoken = el("span", { class: "unseen" }, `${kind} from ${inFull(before)}, by`);
-  return mark(kind, icon(arrow), spoken, change >= 9 ? `${ratio(change + 1)}×` : percent(Math.abs(change)));
+  return mark(
+    kind,
+    icon(arrow),
+    spoken,
+    change >= 9 ? `${ratio(change + 1)}×` : percent(Math.abs(change)),
+  );
 }

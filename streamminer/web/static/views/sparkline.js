@@ -12,7 +12,8 @@ export function sparkline(values) {
   const low = Math.min(...known, high * 0.8);
   const step = (width - 2 * margin) / Math.max(values.length - 1, 1);
   const x = (at) => width - margin - step * (values.length - 1 - at);
-  const y = (value) => height - margin - ((height - 2 * margin) * (value - low)) / (high - low || 1);
+  const y = (value) =>
+    height - margin - ((height - 2 * margin) * (value - low)) / (high - low || 1);
   const steps = values.map((value, at) => {
     if (value === null) return "";
     const point = `${x(at).toFixed(1)} ${y(value).toFixed(1)}`;

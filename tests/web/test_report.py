@@ -1,0 +1,44 @@
+from playwright.sync_api import expect
+
+from streamminer.web.report import REPORT_ITEMSETS, write_report
+from tests.answers.samples import snapshot_of
+from tests.web.running import HOSTILE_NAMES
+
+
+def show(page, tmp_path, snapshot, **options):
+    path = tmp_path / "report.html"
+    with path.open("wb") as file:
+        write_report(snapshot, file, **options)
+    page.goto(path.as_uri())
+    return path
+
+
+def test_a_report_stands_alone_and_keeps_names_as_text(page, tmp_path):
+    rows = [({"gold": 1234567}, 9), (dict.fromkeys(HOSTILE_NAMES, 100), 2), ({"7": 5, "b": -1}, 2)]
+    snapshot = snapshot_of(rows, decimals=2, labels={"7": "Teapot"})
+    title = "</title><script>window.hacked=1</script>"
+    path = show(page, tmp_path, snapshot, title=title)
+    expect(page.locator(".utility")).to_have_text(["8.00", "0.04"])
+    page.locator(".row").first.click()
+    expect(page.locator("#drawer td bdi")).to_have_text(sorted(HOSTILE_NAMES))
+    page.get_by_label("Close").click()
+    page.get_by_role("button", name="Everything").click()
+    expect(page.locator(".utility").first).to_have_text("12,345.67")
+    page.get_by_role("searchbox").fill("teapot")
+    expect(page.locator(".chips")).to_have_text(["Teapot125%b-25%"])
+    assert page.title().startswith(title)
+    assert page.evaluate("window.hacked") is None
+    assert page.requested == [path.as_uri()]
+
+
+def test_a_report_says_what_it_leaves_out(page, tmp_path):
+    singles = [({f"item {at}": 5000 - at}, 1) for at in range(REPORT_ITEMSETS + 1)]
+    bundles = snapshot_of([({"tea": 1, "cake": 2}, 2)])
+    show(page, tmp_path, snapshot_of(singles, complete=False), bundles=bundles)
+    expect(page.locator(".utility")).to_have_text(["3"])
+    page.get_by_role("button", name="Everything").click()
+    expect(page.get_by_text("holds the best 1,000 of 1,001")).to_be_visible()
+    expect(page.get_by_text("Incomplete snapshot")).to_be_visible()
+
+    show(page, tmp_path, snapshot_of([], best_units=46))
+    expect(page.get_by_text("The best utility was 46.")).to_be_visible()
