@@ -9,9 +9,10 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from streamminer.formats.writing.schema import WindowDocument
+from streamminer.formats.writing.values import window_time
 from streamminer.mining.changes import compare
 from streamminer.mining.snapshot import Snapshot
-from streamminer.model.answers import labels_of, to_time
+from streamminer.model.answers import labels_of
 from streamminer.model.arrays import Flags, Int64s
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
@@ -91,7 +92,7 @@ def page_of(
     matching = np.flatnonzero(passes)
     shown = snapshot.take(matching[offset : offset + limit])
     rows = _rows(shown, earlier)
-    start, end = (None if time is None else to_time(time) for time in (window.start, window.end))
+    start, end = window_time(window.start), window_time(window.end)
     best = snapshot.best_units
     return Page(
         id=snapshot.id,

@@ -12,7 +12,8 @@ from streamminer.model.query import Query
 from streamminer.web.client import Client
 from streamminer.web.requests import MAX_BODY_BYTES
 from tests import oracle
-from tests.web.running import Running, basket, wait_until
+from tests.web.running import Running, wait_until
+from tests.web.samples import basket
 
 ROWS = [
     ("north", {"tea": 3, "cake": 5}),

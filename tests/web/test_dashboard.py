@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from streamminer.connectors.errors import UnavailableError
 from streamminer.model.query import Query
 from streamminer.web import events
-from tests.web.running import HOSTILE_NAMES, basket
+from tests.web.samples import HOSTILE_NAMES, basket
 
 TEA = [basket(tea=3, cake=5)] * 2
 SOUP = [basket(soup=7, bread=3)] * 2

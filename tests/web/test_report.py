@@ -1,8 +1,10 @@
+import numpy as np
 from playwright.sync_api import expect
 
+from streamminer.mining.snapshot import Measures
 from streamminer.web.report import REPORT_ITEMSETS, write_report
 from tests.answers.samples import snapshot_of
-from tests.web.running import HOSTILE_NAMES
+from tests.web.samples import HOSTILE_NAMES
 
 
 def show(page, tmp_path, snapshot, **options):
@@ -29,6 +31,13 @@ def test_a_report_stands_alone_and_keeps_names_as_text(page, tmp_path):
     assert page.title().startswith(title)
     assert page.evaluate("window.hacked") is None
     assert page.requested == [path.as_uri()]
+
+
+def test_an_enormous_lift_stays_short(page, tmp_path):
+    measures = Measures(np.array([0.5, 0.5]), np.array([1e200, np.inf]))
+    rows = [({"a": 2, "b": 2}, 2), ({"a": 1, "c": 1}, 2)]
+    show(page, tmp_path, snapshot_of(rows, measures=measures))
+    expect(page.locator(".support")).to_have_text(["2 baskets · lift >1M", "2 baskets"])
 
 
 def test_a_report_says_what_it_leaves_out(page, tmp_path):

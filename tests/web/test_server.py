@@ -11,7 +11,8 @@ from streamminer.model.errors import CancelledError, StreamMinerError
 from streamminer.web import events, requests
 from streamminer.web.options import HttpOptions
 from streamminer.web.server import serving
-from tests.web.running import basket, wait_until
+from tests.web.running import wait_until
+from tests.web.samples import basket
 
 
 def endless_searches(running, monkeypatch):

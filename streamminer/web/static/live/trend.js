@@ -32,7 +32,7 @@ export function trendChart(trend) {
 
 function ends(first, last) {
   if (first.start) return [period(first.start), period(last.end)];
-  return [`Transaction ${count(first.first)}`, count(last.first + last.transactions - 1)];
+  return [`Transaction ${count(first.first + 1)}`, count(last.first + last.transactions)];
 }
 
 const span = (point) =>

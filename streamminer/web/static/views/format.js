@@ -18,9 +18,18 @@ export const count = (value) => (Math.abs(value) >= 1e7 ? compact : grouped)(val
 
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
-export const ratio = (value) => (value >= 1e4 ? compact : threeDigits)(value);
+/** A long itemset's lift can have hundreds of digits, which say no more than that it is huge. */
+export function ratio(value) {
+  if (value > 1e6) return `>${compact(1e6)}`;
+  return (value >= 1e4 ? compact : threeDigits)(value);
+}
 
-export const percent = (share) => (Math.abs(share) < 0.1 ? smallPercent : wholePercent)(share);
+/** Never rounded to all or nothing. */
+export function percent(share) {
+  if (share >= 0.995 && share < 1) return `>${wholePercent(0.99)}`;
+  if (share > 0 && share < 0.0001) return `<${smallPercent(0.0001)}`;
+  return (Math.abs(share) < 0.01 ? smallPercent : wholePercent)(share);
+}
 
 /** Amounts that are shown together take their form from `beside`, so that they line up. */
 export function money(value, beside = [value]) {

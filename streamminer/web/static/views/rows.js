@@ -68,7 +68,7 @@ function rowCells(itemset, rank, page, amounts, search) {
       "span",
       { class: "support" },
       counted(itemset.support, "basket"),
-      hasLift && ` · lift ${ratio(itemset.lift)}`,
+      hasLift && el("span", { class: "lift" }, ` · lift ${ratio(itemset.lift)}`),
     ),
   ];
 }
