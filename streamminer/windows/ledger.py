@@ -1,0 +1,160 @@
+"""The windows of the whole stream and of each key, as they stand after a given transaction."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamminer.mining.live import LiveWindow
+from streamminer.model.arrays import Int64s
+from streamminer.windows.chunk import Range
+from streamminer.windows.plan import Grid, Plan
+from streamminer.windows.record import NEVER, Record, Void, rows_by_key
+from streamminer.windows.track import KeyState, Track
+
+
+class StreamState(msgspec.Struct, kw_only=True):
+    """With the records that its windows hold, all that a stream needs to go on."""
+
+    serial: int = 0
+    clock: int = NEVER
+    closed: int | None = None
+    """The last window end that the clock has passed."""
+    keys: list[KeyState] = msgspec.field(default_factory=lambda: [KeyState(None)])
+    """The whole stream's comes first."""
+    overdue: list[tuple[int, str | None]] = []
+    """The end and key of each published window that late data has changed."""
+    revise_at: int | None = None
+    late: int = 0
+    voided: int = 0
+    unmatched_voids: int = 0
+
+
+class Window(NamedTuple):
+    """Good until the stream is next used."""
+
+    live: LiveWindow
+    start: int | None = None
+    end: int | None = None
+
+
+class Ledger:
+    def __init__(self, plan: Plan, state: StreamState, *, keep_tree: bool = True) -> None:
+        self.plan, self.state, self.grid = plan, state, Grid(plan)
+        self._keep_tree = keep_tree
+        self.tracks = {key.key: Track(plan, key, keep_tree=keep_tree) for key in state.keys}
+        self.whole = self.tracks[None]
+
+    def take(self, record: Record) -> list[tuple[Track, Int64s]]:
+        """Hand the rows to their tracks, and give each track with its serials."""
+        if not len(record.batch):
+            return []
+        serials = np.arange(record.serial, record.stop)
+        self.whole.take(record.batch, serials)
+        shares = [(self.whole, serials)]
+        for key, rows in rows_by_key(record.batch) if self.plan.keyed else ():
+            if key not in self.tracks:
+                self.state.keys.append(KeyState(key))
+                self.tracks[key] = Track(self.plan, self.state.keys[-1], keep_tree=self._keep_tree)
+            shares.append((self.tracks[key], serials[rows]))
+            self.tracks[key].take(record.batch.take(rows), shares[-1][1])
+        return shares
+
+    def current(self, key: str | None) -> Track:
+        track = self.tracks[key]
+        track.step_to(self.state.serial)
+        return track
+
+    def replay(self, record: Record, voided: Collection[int] | None = None) -> None:
+        """Refill the windows with a record from before `state`, oldest first.
+
+        `voided` has those of its serials that were voided; without it, its voids are applied.
+        """
+        tracks = [track for track, _ in self.take(record)]
+        for void in record.voids if voided is None else ():
+            if (owner := self._owner(void)) is not None:
+                owner.step_to(record.serial + void.row, counting=False)
+                self._void(owner, void)
+        for track in tracks:
+            track.step_to(record.stop, counting=False)
+        for serial in voided or ():
+            self.whole.rows.strike(serial)
+            keys = record.batch.keys
+            if self.plan.keyed and keys is not None and keys[serial - record.serial] is not None:
+                self.tracks[keys[serial - record.serial]].rows.strike(serial)
+        self.expire(tracks)
+
+    def void(self, void: Void) -> tuple[int, int, list[Track]] | None:
+        """The serial and time of the transaction that it took out, and whose windows changed."""
+        self.current(None)
+        if (owner := self._owner(void)) is None:
+            return None
+        owner.step_to(self.state.serial)
+        return self._void(owner, void)
+
+    def held(self, track: Track) -> Range:
+        """The rows that a trigger or a query can still ask for."""
+        count = self.plan.window.count
+        first = max(track.seen - count, 0) if count else 0
+        return Range(first, track.seen, self.floor(track.state))
+
+    def floor(self, key: KeyState) -> int:
+        """The oldest time that this key's windows can still hold."""
+        span, closed = self.plan.window.span, self.state.closed
+        if not span or key.newest == NEVER:
+            return NEVER
+        if not self.plan.every.span:
+            return key.newest + 1 - span
+        if closed is None:
+            return NEVER
+        return min(self.whole.state.newest + 1 - span, self.grid.start(self.grid.after(closed)))
+
+    def expire(self, tracks: Iterable[Track]) -> None:
+        for track in tracks if self.plan.window else ():
+            held = self.held(track)
+            track.rows.expire(held.first, held.start)
+
+    def oldest_serial(self, *, whole: bool = True) -> int | None:
+        """The first transaction that any window holds; `whole` counts the whole stream's."""
+        tracks = (t for t in self.tracks.values() if whole or t is not self.whole)
+        serials = (track.rows.oldest_serial(self.held(track)) for track in tracks)
+        return min((serial for serial in serials if serial is not None), default=None)
+
+    def newest_bounds(self, track: Track) -> tuple[int | None, int | None]:
+        """The start and end of a span of time that ends at this track's newest transaction."""
+        span, newest = self.plan.window.span, track.state.newest
+        return (newest + 1 - span, newest + 1) if span and newest != NEVER else (None, None)
+
+    def window(self, key: str | None, start: int | None, end: int | None) -> Window:
+        track = self.current(key)
+        rows = self.held(track)
+        if end is not None and not self.plan.window.count:
+            rows = rows._replace(start=NEVER if start is None else start, end=end)
+        return Window(track.rows.show(rows), start, end)
+
+    def newest(self, key: str | None = None) -> Window:
+        """What a query on demand sees."""
+        return self.window(key, *self.newest_bounds(self.current(None)))
+
+    def index(self) -> None:
+        """Bring the whole stream's indexes up to date, as far as the next trigger wants them."""
+        rows, closed = self.held(self.current(None)), self.state.closed
+        if self.plan.cuts_by_time:
+            rows = rows._replace(end=NEVER if closed is None else self.grid.after(closed))
+        self.whole.rows.show(rows)
+
+    def _owner(self, void: Void) -> Track | None:
+        return self.tracks.get(void.key if self.plan.keyed else None)
+
+    def _void(self, owner: Track, void: Void) -> tuple[int, int, list[Track]] | None:
+        any_key = void.key is None and not self.plan.keyed
+        found = owner.rows.void(void.id, lambda key: any_key or key == void.key, self.held(owner))
+        if found is None:
+            return None
+        (serial, time), changed = found, [owner]
+        if owner is not self.whole:
+            place, held = self.whole.rows.strike(serial), self.held(self.whole)
+            if place is not None and place >= held.first and time >= held.start:
+                changed.append(self.whole)
+        return serial, time, changed
