@@ -23,6 +23,12 @@ class Basket(msgspec.Struct, array_like=True, gc=False):
     events: int
     names: list[str]
     utilities: list[int]
+    held: int = NEVER
+    """An event that comes after its own deadline waits from here, so its fellows can join it."""
+
+    @property
+    def waits_from(self) -> int:
+        return max(self.last, self.held)
 
 
 class Baskets:
@@ -102,6 +108,8 @@ class Baskets:
         basket.names += names
         basket.utilities += utilities
         self._changed.add(basket.number)
+        if basket.last + self._wait < clock:
+            basket.held = clock - self.gap
         if basket.events >= self._cap:
             self._forget(basket)
             self._closed.append((basket, self._behind(clock)))
@@ -110,6 +118,7 @@ class Baskets:
         """An event that came out of order has bridged two baskets."""
         self._forget(other)
         basket.first, basket.last = min(basket.first, other.first), max(basket.last, other.last)
+        basket.held = max(basket.held, other.held)
         basket.events += other.events
         basket.names += other.names
         basket.utilities += other.utilities
@@ -121,8 +130,8 @@ class Baskets:
             last, number = self._queue.pop(0)
             if (basket := self.open.get(number)) is None:
                 continue
-            if basket.last != last:
-                self._queue.add((basket.last, number))
+            if basket.waits_from != last:
+                self._queue.add((basket.waits_from, number))
             else:
                 self._forget(basket)
                 self._closed.append((basket, min(max(last, earliest), latest)))
@@ -137,8 +146,8 @@ class Baskets:
     def _open(self, basket: Basket) -> None:
         self.open[basket.number] = basket
         self._by_receipt.setdefault((basket.key, basket.id), []).append(basket)
-        self._queue.add((basket.last, basket.number))
-        self._due = min(self._due, basket.last + self._wait)
+        self._queue.add((basket.waits_from, basket.number))
+        self._due = min(self._due, basket.waits_from + self._wait)
 
     def _forget(self, basket: Basket) -> None:
         del self.open[basket.number]

@@ -31,6 +31,8 @@ class Admitted(NamedTuple):
 
     records: list[Record]
     sightings: Sightings | None
+    horizons: tuple[int, int]
+    """Sightings from before this time and this serial are no longer needed."""
     baskets: Mapping[int, Basket | None]
 
 
@@ -92,7 +94,8 @@ class Intake:
         state.serial = record.stop
         matters = len(record.batch) or record.voids or signal or state.clock > before
         changes = {} if self.baskets is None else self.baskets.take_changes()
-        return Admitted(list(record.pieces()) if matters else [], sightings, changes)
+        horizons = self.dedupe.horizons(state.clock, state.serial)
+        return Admitted(list(record.pieces()) if matters else [], sightings, horizons, changes)
 
     def _may_repeat(self, batch: Batch) -> bool:
         """Equal events of one receipt, and equal baskets without an id, are real sales."""

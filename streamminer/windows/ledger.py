@@ -1,5 +1,6 @@
 """The windows of the whole stream and of each key, as they stand after a given transaction."""
 
+import difflib
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from streamminer.mining.live import LiveWindow
 from streamminer.model.arrays import Int64s
+from streamminer.model.errors import InputError
 from streamminer.windows.chunk import Range
 from streamminer.windows.plan import Grid, Plan
 from streamminer.windows.record import NEVER, Record, Void, rows_by_key
@@ -35,8 +37,18 @@ class Window(NamedTuple):
     """Good until the stream is next used."""
 
     live: LiveWindow
+    key: str | None = None
     start: int | None = None
     end: int | None = None
+
+
+def check_key(key: str | None, known: Collection[str | None], *, keyed: bool) -> None:
+    if key is not None and not keyed:
+        raise InputError("--key needs a stream that is split into keys: give --key-by")
+    if key not in known:
+        near = difflib.get_close_matches(str(key), [name for name in known if name], n=1)
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        raise InputError(f"no transaction has the key {key!r}{hint}")
 
 
 class Ledger:
@@ -131,10 +143,11 @@ class Ledger:
         rows = self.held(track)
         if end is not None and not self.plan.window.count:
             rows = rows._replace(start=NEVER if start is None else start, end=end)
-        return Window(track.rows.show(rows), start, end)
+        return Window(track.rows.show(rows), key, start, end)
 
     def newest(self, key: str | None = None) -> Window:
         """What a query on demand sees."""
+        check_key(key, self.tracks, keyed=self.plan.keyed)
         return self.window(key, *self.newest_bounds(self.current(None)))
 
     def index(self) -> None:

@@ -26,6 +26,8 @@ class Trigger(NamedTuple):
     end: int | None
     revised: bool = False
     """The window is no longer live: it has to be read from history."""
+    followed: bool = False
+    """The next window end will have a trigger for this key too, whatever arrives."""
 
 
 class Stream:
@@ -126,7 +128,7 @@ class Stream:
             track = self.ledger.current(key)
             active = self._earliest(track, since, end) is not None
             if active or self._is_owed(track):
-                yield Trigger(key, since if self.plan.window.span else None, end)
+                yield Trigger(key, since if self.plan.window.span else None, end, followed=active)
             track.state.showing, track.state.unpublished = active, False
         self.state.closed = end
         self.ledger.expire(self.ledger.tracks.values())

@@ -1,0 +1,150 @@
+"""The append-only log of records, and the history that it holds."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamminer.model.batch import Batch
+from streamminer.store.database import CorruptStoreError, Database, encode, seal
+from streamminer.store.packing import pack_record, places_used, unpack_record
+from streamminer.windows.chunk import FOREVER
+from streamminer.windows.plan import Plan
+from streamminer.windows.record import NEVER, Record
+
+_PAGE = 256
+
+
+class Header(NamedTuple):
+    number: int
+    size: int
+    clock: int
+    signal: str | None
+    keys: dict[str, int]
+    """How many rows each key has."""
+
+
+class Trimmed(msgspec.Struct, frozen=True):
+    transactions: int = 0
+    newest: int = NEVER
+    """History is whole only after this time."""
+
+
+class Log:
+    def __init__(self, database: Database, plan: Plan) -> None:
+        self._database, self._plan = database, plan
+
+    def append(self, record: Record, received: int) -> None:
+        batch, decimals = record.batch, self._plan.decimals
+        keys = Counter(batch.keys.tolist() if self._plan.keyed and batch.keys is not None else ())
+        del keys[None]
+        self._database.rows(
+            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(record.serial, len(batch)),
+            *(int(batch.times.min(initial=FOREVER)), int(batch.times.max(initial=NEVER))),
+            *(record.clock, record.signal, len(record.voids), received),
+            places_used(batch.utilities, decimals),
+            encode(dict(keys)) if keys else None,
+            seal(pack_record(record, decimals)),
+        )
+
+    def last_number(self) -> int:
+        return self._database.value("SELECT seq FROM sqlite_sequence WHERE name = 'records'") or 0
+
+    def last_clock(self) -> int:
+        clock = self._database.value("SELECT clock FROM records ORDER BY number DESC LIMIT 1")
+        return NEVER if clock is None else int(clock)
+
+    def places_used(self) -> int:
+        return self._database.value("SELECT max(places_used) FROM records") or 0
+
+    def has_voids_after(self, number: int) -> bool:
+        return bool(self._database.value("SELECT max(voids) FROM records WHERE number > ?", number))
+
+    def read(self, number: int) -> Record:
+        if (record := self._read(number)) is None:
+            raise CorruptStoreError(self._database.folder, f"record {number} is missing")
+        return record
+
+    def headers(self, first: int, last: int, *, backwards: bool = False) -> Iterator[Header]:
+        while page := self._database.rows(
+            "SELECT number, size, clock, signal, keys FROM records WHERE number BETWEEN ? AND ? "
+            f"ORDER BY number {'DESC' if backwards else 'ASC'} LIMIT {_PAGE}",
+            first,
+            last,
+        ):
+            for number, size, clock, signal, keys in page:
+                counts = self._database.decode(keys, dict[str, int]) if keys else {}
+                yield Header(number, size, clock, signal, counts)
+            first, last = (first, page[-1][0] - 1) if backwards else (page[-1][0] + 1, last)
+
+    def overlapping(self, start: int, end: int = FOREVER) -> list[int]:
+        """The numbers of the records that may have rows in this span of time."""
+        rows = self._database.rows(
+            "SELECT number FROM records INDEXED BY records_by_time "
+            "WHERE newest >= ? AND oldest < ? AND size",
+            start,
+            end,
+        )
+        return sorted(number for (number,) in rows)
+
+    def add_voided(self, serials: Collection[int]) -> None:
+        self._database.many("INSERT OR IGNORE INTO voided VALUES (?)", zip(serials))
+
+    def voided_in(self, record: Record) -> list[int]:
+        sql = "SELECT serial FROM voided WHERE serial >= ? AND serial < ?"
+        return [serial for (serial,) in self._database.rows(sql, record.serial, record.stop)]
+
+    def history(
+        self,
+        key: str | None = None,
+        start: int = NEVER,
+        end: int = FOREVER,
+        *,
+        before: int = FOREVER,
+        voided: Collection[int] = (),
+    ) -> Iterator[Batch]:
+        """What is stored of `[start, end)` before a serial, less the voided: known, or these."""
+        for number in self.overlapping(start, end):
+            if (record := self._read(number)) is None:
+                continue
+            if record.serial >= before:
+                return
+            batch, serials = record.batch, np.arange(record.serial, record.stop)
+            kept = (batch.times >= start) & (batch.times < end) & (serials < before)
+            if gone := [*voided, *self.voided_in(record)]:
+                kept &= ~np.isin(serials, gone)
+            if key is not None:
+                kept &= False if batch.keys is None else batch.keys == np.array(key, object)
+            yield batch if kept.all() else batch.take(np.flatnonzero(kept))
+
+    def trimmed(self) -> Trimmed:
+        return self._database.get("trimmed", Trimmed) or Trimmed()
+
+    def trim(self, spared: Collection[int], last: int, condition: str, *values: int) -> int:
+        """Drop the records up to `last` that meet an SQL condition; give the last that went."""
+        rows = self._database.rows(
+            f"SELECT number, serial, size, newest FROM records WHERE number <= ? AND ({condition})",
+            last,
+            *values,
+        )
+        if not (rows := [row for row in rows if row[0] not in spared]):
+            return 0
+        numbers, serials, sizes, newest = zip(*rows, strict=True)
+        self._database.many("DELETE FROM records WHERE number = ?", zip(numbers))
+        self._database.many(
+            "DELETE FROM voided WHERE serial >= ?1 AND serial < ?1 + ?2",
+            zip(serials, sizes, strict=True),
+        )
+        before = self.trimmed()
+        after = Trimmed(before.transactions + sum(sizes), max(before.newest, *newest))
+        self._database.put("trimmed", after)
+        return int(max(numbers))
+
+    def _read(self, number: int) -> Record | None:
+        body = self._database.value("SELECT body FROM records WHERE number = ?", number)
+        if body is None:
+            return None
+        return unpack_record(self._database.unseal(body), self._plan.decimals)
