@@ -57,10 +57,12 @@ class Store:
         return self.database.get("progress", Progress) or Progress()
 
     def labels(self) -> dict[str, str]:
+        """Display names, for readers that have neither the catalog nor the table."""
         return self.database.get("labels", dict[str, str]) or {}
 
     def save_labels(self, labels: Mapping[str, str]) -> None:
-        self.database.put("labels", dict(labels))
+        if labels and labels != self.labels():
+            self.database.put("labels", dict(labels))
 
     def restore_intake(self, head: Head) -> Intake:
         """It shares its state with `head`."""

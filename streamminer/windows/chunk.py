@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamminer.mining.live import LiveWindow
-from streamminer.model.arrays import Flags, Floats, Int64s
+from streamminer.model.arrays import Flags, Int64s
 from streamminer.model.batch import Batch
 from streamminer.windows.record import NEVER
 
@@ -95,8 +95,3 @@ class Chunk:
         self._voided += 1
         if live is not None:
             self.withdraw(live, self.valid)
-
-
-def weights(batch: Batch) -> Floats:
-    """Each row's absolute utilities, added up without wrapping."""
-    return np.add.reduceat(np.abs(batch.utilities.astype(np.float64)), batch.offsets[:-1])

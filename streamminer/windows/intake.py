@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from streamminer.model.arrays import Int64s
+from streamminer.model.arrays import Flags, Int64s
 from streamminer.model.batch import Batch
 from streamminer.model.input_options import InputOptions
 from streamminer.model.times import parse_duration
@@ -34,6 +34,8 @@ class Admitted(NamedTuple):
     horizons: tuple[int, int]
     """Sightings from before this time and this serial are no longer needed."""
     baskets: Mapping[int, Basket | None]
+    fresh: Flags | None
+    """Which of the rows were not resends; None if none could be."""
 
 
 class Intake:
@@ -52,6 +54,10 @@ class Intake:
         self.dedupe = Dedupe(parse_reach(dedupe), options.decimals)
         gap = parse_duration(options.gap)
         self.baskets = Baskets(gap, grace, options.max_events, baskets) if options.events else None
+
+    @property
+    def open_baskets(self) -> int:
+        return 0 if self.baskets is None else len(self.baskets.open)
 
     def slowest(self, newest: Mapping[int, int], awaited: Collection[int]) -> int:
         """The clock of several partitions: that of the slowest one which has more to give."""
@@ -74,7 +80,7 @@ class Intake:
 
         Each row moves the clock to its own time, unless `clock` says where it is afterwards.
         """
-        state, before, sightings = self.state, self.state.clock, None
+        state, before, fresh, sightings = self.state, self.state.clock, None, None
         state.newest = int(batch.times.max(initial=state.newest))
         if clock is None:
             clocks = np.maximum(np.maximum.accumulate(batch.times), before)
@@ -95,7 +101,7 @@ class Intake:
         matters = len(record.batch) or record.voids or signal or state.clock > before
         changes = {} if self.baskets is None else self.baskets.take_changes()
         horizons = self.dedupe.horizons(state.clock, state.serial)
-        return Admitted(list(record.pieces()) if matters else [], sightings, horizons, changes)
+        return Admitted(list(record.pieces()) if matters else [], sightings, horizons, changes, fresh)
 
     def _may_repeat(self, batch: Batch) -> bool:
         """Equal events of one receipt, and equal baskets without an id, are real sales."""
