@@ -46,7 +46,7 @@ class Lookahead:
 
     def _scan(self) -> None:
         for header in self._log.headers(self._scanned + 1, FOREVER):
-            self._totals.update({None: header.size, **header.keys})
+            self._totals.update(header.shares())
             self._scanned, self._clock = header.number, header.clock
             if header.signal:
                 self._signalled = self._totals.copy()

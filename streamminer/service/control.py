@@ -36,7 +36,9 @@ def control_position(store: Store, address: str) -> Position | None:
 class Control:
     """Answers commit with the topic's position, so each request is answered once."""
 
-    def __init__(self, store: Store, health: Health, source: Source, address: str, ask: Ask) -> None:
+    def __init__(
+        self, store: Store, health: Health, source: Source, address: str, ask: Ask
+    ) -> None:
         self._store, self._health, self._source = store, health, source
         self._address, self._ask = address, ask
         self._position = control_position(store, address)
@@ -67,7 +69,9 @@ class Control:
         store, made = self._store, (self._store.log.last_number(), wall_clock())
 
         def write() -> None:
-            store.outbox.add(Stored(None, None, None, 0, None, None, *made, body) for body in answers)
+            store.outbox.add(
+                Stored(None, None, None, 0, None, None, *made, body) for body in answers
+            )
             store.database.put("control", Asked(self._address, position))
 
         self._health.commit("control", store.database, write)

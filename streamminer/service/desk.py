@@ -40,7 +40,9 @@ class Desk:
 
     def is_due(self, *, behind: bool) -> bool:
         """While triggers are behind, they get at least as much time as questions do."""
-        return bool(self._waiting) and not (behind and time.monotonic() < self._triggers_first_until)
+        return bool(self._waiting) and not (
+            behind and time.monotonic() < self._triggers_first_until
+        )
 
     def serve(self, ledger: Ledger) -> None:
         work, answer = self._waiting.popleft()

@@ -12,10 +12,10 @@ import msgspec
 from streamminer.formats.writing.decoding import decode_snapshot
 from streamminer.mining.snapshot import Snapshot
 from streamminer.mining.trend import trend
-from streamminer.model.answers import Explanation, Suggestions, to_time
+from streamminer.model.answers import Explanation, Suggestions
 from streamminer.model.execution import Execution
 from streamminer.model.query import Query
-from streamminer.model.times import time_zone
+from streamminer.model.times import time_zone, to_datetime
 from streamminer.service.gauges import stored_gauges, to_status
 from streamminer.service.status import Published, Rejected, Status
 from streamminer.service.turns import OutOfTimeError, Turn
@@ -71,7 +71,9 @@ class StateFolder:
         """Newest first, from the sequence below `before`."""
         before = FOREVER if before is None else min(max(before, 0), FOREVER)
         rows = self._store.outbox.listing(self._named(name), key, limit, before)
-        return [Published(sequence, revision, to_time(made)) for sequence, revision, made in rows]
+        return [
+            Published(sequence, revision, to_datetime(made)) for sequence, revision, made in rows
+        ]
 
     def sequence_range(
         self, name: str | None = None, key: str | None = None
@@ -81,7 +83,9 @@ class StateFolder:
     def rejects(self, limit: int | None = None) -> list[Rejected]:
         """Newest first."""
         return [
-            Rejected(number, found.position, found.reason, to_time(found.received), found.message)
+            Rejected(
+                number, found.position, found.reason, to_datetime(found.received), found.message
+            )
             for number, found in self._store.rejects.newest(limit).items()
         ]
 
@@ -97,7 +101,9 @@ class StateFolder:
         """Mine the newest window, or the stored transactions of `[since, until)`."""
         with self._turn(cancel) as turn:
             measured = measured or self._execution.measured
-            execution = replace(self._execution, cancel=turn.cancel, measured=measured, refresh=False)
+            execution = replace(
+                self._execution, cancel=turn.cancel, measured=measured, refresh=False
+            )
 
             def mine(window: Window) -> Snapshot:
                 return replace(self._view(window).mine(turn.limited(query), execution), query=query)

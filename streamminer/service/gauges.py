@@ -6,7 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from streamminer.model.answers import to_time
+from streamminer.model.times import to_datetime
 from streamminer.service.backlog import triggers_waiting
 from streamminer.service.publisher import SNAPSHOTS, published_number
 from streamminer.service.status import State, Status
@@ -77,6 +77,6 @@ def to_status(store: Store, gauges: Gauges) -> Status:
         set_aside=head.set_aside,
         open_baskets=head.open_baskets,
         window_transactions=progress.window_transactions,
-        newest_time=None if intake.newest == NEVER else to_time(intake.newest),
-        last_snapshot_at=to_time(at) if (at := progress.last_snapshot_at) else None,
+        newest_time=None if intake.newest == NEVER else to_datetime(intake.newest),
+        last_snapshot_at=to_datetime(at) if (at := progress.last_snapshot_at) else None,
     )

@@ -57,10 +57,12 @@ class Ingest:
 
     def _take(self, delivery: Delivery, *, retried: bool, ended: bool) -> bool:
         journal, now = self._journal, wall_clock()
-        if delivery.labels:
-            self.labels.update(delivery.labels)
+        if labels := getattr(delivery, "labels", None):
+            self.labels.update(labels)
             self._save_labels()
-        screened, newest = journal.screen.delivery(delivery, journal.decoder, self._source.place, now)
+        screened, newest = journal.screen.delivery(
+            delivery, journal.decoder, self._source.place, now
+        )
         clock = self._pacer.clock(newest, delivery.lags, now, last=ended)
         signal: Signal | None = "end" if ended else None
         if self._source.live and not ended:

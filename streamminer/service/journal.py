@@ -62,7 +62,9 @@ class Journal:
         if refusals and now - self._warned_at > _WARNING_INTERVAL:
             self._warned_at = now
             where = {"position": refusals[0].position, "reason": refusals[0].reason}
-            log.warning("set aside; see `streamminer rejects`", extra=where | {"total": head.set_aside})
+            log.warning(
+                "set aside; see `streamminer rejects`", extra=where | {"total": head.set_aside}
+            )
         return True
 
     def retry(self) -> bool:

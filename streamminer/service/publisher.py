@@ -76,5 +76,7 @@ class Publisher:
 
     def _save(self, mark: Mark) -> None:
         database, name = self._store.database, self._feed.name
-        self._health.commit(name, database, lambda: database.put(name, Reached(self._address, mark)))
+        self._health.commit(
+            name, database, lambda: database.put(name, Reached(self._address, mark))
+        )
         self._mark = mark

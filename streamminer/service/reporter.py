@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from streamminer.mining.changes import compare
-from streamminer.mining.snapshot import Snapshot, WindowSummary
+from streamminer.mining.snapshot import Snapshot
 from streamminer.model.answers import labels_of
 from streamminer.model.batch import used_names
 from streamminer.model.errors import InputError
@@ -82,12 +82,13 @@ class Reporter:
         return snapshot
 
     def _answer(self, view: View, query: Query) -> Snapshot:
-        began, live, tally = time.perf_counter(), view.window.live, self._tally
+        began, tally = time.perf_counter(), self._tally
         try:
-            query.threshold(live.total_units, live.decimals)
-        except InputError as error:
-            return _unanswerable(view, query, error)
-        snapshot = replace(view.mine(with_limits(query), self._execution), query=query)
+            snapshot = replace(view.mine(with_limits(query), self._execution), query=query)
+        except InputError:
+            if (unanswered := self._without_threshold(view, query)) is None:
+                raise
+            snapshot = unanswered
         tally.last_search_seconds = time.perf_counter() - began
         tally.search_seconds += tally.last_search_seconds
         tally.last_refreshed = snapshot.effort.refreshed
@@ -95,25 +96,19 @@ class Reporter:
         tally.searched += not snapshot.effort.refreshed
         return snapshot
 
+    def _without_threshold(self, view: View, query: Query) -> Snapshot | None:
+        """A share of a total that is not positive. The next window may do better, so it goes on."""
+        plain = Query(top=1, max_length=1, kind="all", without_items=query.without_items)
+        snapshot = view.mine(plain, self._execution)
+        if snapshot.window.total_units > 0:
+            return None
+        cause = "the window's total utility is not positive, so a share of it means nothing"
+        log.warning("a window has no answer", extra={"key": snapshot.key, "cause": cause})
+        nothing = replace(snapshot, itemsets=Itemsets.empty(), labels={}, measures=None)
+        return replace(nothing, query=query, min_units=None, complete=False, not_expandable=cause)
+
 
 def _compared(snapshot: Snapshot, before: Snapshot, labels: Mapping[str, str]) -> Snapshot:
     changes = compare(before, snapshot)
     left = used_names(changes.left.names, changes.left.items)[0] if labels else ()
     return replace(snapshot, changes=changes, labels={**snapshot.labels, **labels_of(left, labels)})
-
-
-def _unanswerable(view: View, query: Query, error: InputError) -> Snapshot:
-    """A share of a total that is not positive. The next window may do better, so it goes on."""
-    live = view.window.live
-    if len(live):
-        log.warning("a window has no answer", extra={"key": view.window.key, "cause": str(error)})
-    snapshot = Snapshot(
-        itemsets=Itemsets.empty(),
-        decimals=live.decimals,
-        window=WindowSummary(len(live), live.total_units),
-        query=query,
-        min_units=None,
-        complete=not len(live),
-        not_expandable="the window's total utility is not positive",
-    )
-    return view.placed(snapshot)

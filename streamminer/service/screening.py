@@ -41,7 +41,11 @@ class Screen:
         self._borrows_times = live and wants_times and not plan.window.span
 
     def delivery(
-        self, delivery: Delivery, decoder: MessageDecoder, place: Callable[[int, int], str], now: int
+        self,
+        delivery: Delivery,
+        decoder: MessageDecoder,
+        place: Callable[[int, int], str],
+        now: int,
     ) -> tuple[Screened, dict[int, int]]:
         """With the newest time that each partition gave."""
         if delivery.batch is not None:
@@ -56,7 +60,9 @@ class Screen:
 
         stamps = [np.full(len(p.values), NEVER) if p.times is None else p.times for p in parts]
         values = list(chain.from_iterable(part.values for part in parts))
-        screened = self.messages(decoder, values, np.concatenate([edges[:0], *stamps]), position, now)
+        screened = self.messages(
+            decoder, values, np.concatenate([edges[:0], *stamps]), position, now
+        )
         newest: dict[int, int] = {}
         shares = np.split(screened.batch.times, np.searchsorted(screened.origins, edges[1:]))
         for part, times in zip(parts, shares, strict=False):

@@ -125,7 +125,9 @@ class Service(StateFolder):
         if self._options.dead_letter:
             publishers.append(start("dead letters", lambda: self._copy_rejects(read)))
         start("ingest", lambda: self._read(ingest, read, answered))
-        engine = Engine(store, health, self._options, self._execution, ingest.labels, self._announce)
+        engine = Engine(
+            store, health, self._options, self._execution, ingest.labels, self._announce
+        )
         self._state = "running"
         engine.run(self._desk, self._records_stored, answered)
         self._mining = False
@@ -226,7 +228,9 @@ class Service(StateFolder):
         if self._mining:
             patience = TIME_LIMIT + self._options.query_time_limit
             with suppress(CancelledError):
-                return self._desk.ask(work, lambda: turn.cancel.is_set() or not self._mining, patience)
+                return self._desk.ask(
+                    work, lambda: turn.cancel.is_set() or not self._mining, patience
+                )
         if turn.cancel.is_set():
             raise CancelledError("the query was stopped")
         return super()._with_ledger(work, turn)

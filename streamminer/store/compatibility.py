@@ -65,7 +65,9 @@ def _drop_decimals(database: Database, old: Plan, decimals: int) -> None:
     """Records are divided as they are read; only open baskets are rewritten."""
     if decimals == old.decimals:
         return
-    baskets = [database.decode(body, Basket) for (body,) in database.rows("SELECT body FROM baskets")]
+    baskets = [
+        database.decode(body, Basket) for (body,) in database.rows("SELECT body FROM baskets")
+    ]
     amounts = np.array([units for basket in baskets for units in basket.utilities], np.int64)
     needed = max(Log(database, old).places_used(), places_used(amounts, old.decimals))
     if needed > decimals:

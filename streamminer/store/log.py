@@ -25,6 +25,10 @@ class Header(NamedTuple):
     keys: dict[str, int]
     """How many rows each key has."""
 
+    def shares(self) -> dict[str | None, int]:
+        """Those counts, with the whole stream's under None."""
+        return dict([(None, self.size), *self.keys.items()]) if self.size else {}
+
 
 class Trimmed(msgspec.Struct, frozen=True):
     transactions: int = 0

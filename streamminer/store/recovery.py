@@ -50,7 +50,7 @@ def held_records(log: Log, ledger: Ledger, last: int) -> list[int]:
     for header in log.headers(1, last, backwards=True):
         if not missing:
             break
-        shares = {None: header.size, **header.keys} if header.size else {}
+        shares = header.shares()
         if wanted := [key for key in shares if key in missing]:
             numbers.append(header.number)
         for key in wanted:
@@ -61,7 +61,7 @@ def held_records(log: Log, ledger: Ledger, last: int) -> list[int]:
 
 
 def trim(store: Store, ledger: Ledger, last: int, retain: Extent, now: int, published: int) -> None:
-    """Drop old records and their snapshots. `ledger` must stand at the stored checkpoint, `last`."""
+    """Drop old records and their snapshots. `ledger` stands at the checkpoint, `last`."""
     if retain.count:
         old, values = "serial + size <= ?", [ledger.state.serial - retain.count]
     else:

@@ -1,7 +1,7 @@
 """Recognises a message that was sent again."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ from streamminer.model.money import MAX_DECIMALS
 from streamminer.model.times import DAY, EARLIEST
 from streamminer.windows.options import Extent, Size, parse_extent
 
-Hashes = NDArray[np.uint64]
+Hashes = NDArray[Any]
+"""Unsigned 64-bit integers, which wrap."""
 
 DEFAULT_REACH = Extent(count=1_000_000, span=DAY)
 _TIMED = 1

@@ -101,7 +101,9 @@ class Intake:
         matters = len(record.batch) or record.voids or signal or state.clock > before
         changes = {} if self.baskets is None else self.baskets.take_changes()
         horizons = self.dedupe.horizons(state.clock, state.serial)
-        return Admitted(list(record.pieces()) if matters else [], sightings, horizons, changes, fresh)
+        return Admitted(
+            list(record.pieces()) if matters else [], sightings, horizons, changes, fresh
+        )
 
     def _may_repeat(self, batch: Batch) -> bool:
         """Equal events of one receipt, and equal baskets without an id, are real sales."""

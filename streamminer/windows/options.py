@@ -15,7 +15,7 @@ Size = int | str | None
 class Extent(NamedTuple):
     """A number of transactions, a span of event time in microseconds, or neither."""
 
-    count: int = 0
+    count: int = 0  # type: ignore[assignment]
     span: int = 0
 
     def __bool__(self) -> bool:
