@@ -90,7 +90,7 @@ def _from_text(text: str, zone: tzinfo) -> int:
     text = text.strip()
     if text[4:5] != "-" and _UNIX_TIME.fullmatch(text) and not _COMPACT_DATE.fullmatch(text):
         return _from_unix(Decimal(text))
-    moment = datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
+    moment = datetime.fromisoformat(text if text[-1:] == "Z" else text.upper().replace(" UTC", "Z"))
     return ((moment if moment.tzinfo else moment.replace(tzinfo=zone)) - _EPOCH) // _MICROSECOND
 
 

@@ -27,7 +27,7 @@ def test_profits_replace_prices(save, profits):
 
 def test_an_item_without_a_profit_is_named_unless_there_is_a_default(save):
     profits = save("item,profit\n007,1\n", "profits.csv")
-    with pytest.raises(InputError, match="line 3: 'thé' is not in .*--default-profit"):
+    with pytest.raises(InputError, match=r"line 3: 'thé' is not in .*--default-profit"):
         read(save(SALES), profits=profits)
     assert baskets(read(save(SALES), profits=profits, default_profit=0)) == [
         {"007": "2", "thé": "0"}
@@ -80,5 +80,5 @@ def test_a_level_mines_categories_at_the_items_own_profits(save):
     assert baskets(read(save(SALES), profits=profits, **options)) == [{"drinks": "5"}]
     with pytest.raises(InputError, match="'new' has no 'aisle' in the catalog"):
         read([["new"]], **options)
-    with pytest.raises(InputError, match="--level 'shelf' is not a column.*'Aisle'"):
+    with pytest.raises(InputError, match=r"--level 'shelf' is not a column.*'Aisle'"):
         read([], **options | {"level": "shelf"})

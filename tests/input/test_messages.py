@@ -69,6 +69,8 @@ def test_of_an_array_only_the_bad_transaction_is_set_aside(encode):
         (b'{"items": ["\xff"]}', "UTF-8"),
         (b"42", "expected a transaction"),
         ({"id": 1}, "no 'items'"),
+        ({"void": " "}, "blank"),
+        (SALE | {"date": "2027-01-02", "time": 915}, "'2027-01-02 915'"),
         ({"items": None}, "no 'items'"),
         ({"items": ["a"]}, "'a' has no price"),
         ({"items": [{"item": " ", "price": 1}]}, "no name"),
@@ -128,7 +130,7 @@ def test_once_a_source_has_prices_a_line_needs_one():
 
 def test_in_a_file_that_holds_for_lines_before_the_first_price(save):
     path = save(b'{"items": ["a"]}\n' * 6000 + as_json(SALE), "a.jsonl")
-    with pytest.raises(InputError, match="line 1: 'a' has no price.*6,000 bad rows"):
+    with pytest.raises(InputError, match=r"line 1: 'a' has no price.*6,000 bad rows"):
         read(path)
 
 
@@ -175,6 +177,12 @@ def test_an_event_is_a_row_whose_id_is_its_receipt():
 )
 def test_json_files(save, content):
     assert baskets(read(save(content, "sales"))) == [WORTH, WORTH]
+
+
+@pytest.mark.parametrize("option", ["key_by", "time", "transaction"])
+def test_a_field_that_no_message_of_a_file_has_is_a_wrong_name(save, option):
+    with pytest.raises(InputError, match="no message has the field 'shop'"):
+        read(save(as_json(SALE), "a.jsonl"), **{option: "shop"})
 
 
 def test_voids_keep_their_place_in_a_long_list():

@@ -64,6 +64,17 @@ def test_columns_by_number_with_or_without_a_header(save, content):
     assert (baskets(batch), times(batch)) == (BASKETS, TIMES)
 
 
+def test_a_first_row_of_words_is_data_unless_numbers_are_due_below_it(save):
+    assert len(read(save("r1,tea\nr2,7\n"), transaction=1, item=2)) == 2
+
+
+def test_a_receipts_total_on_each_line_is_not_taken_for_the_lines(save):
+    path = save("receipt,item,total\n1,a,9\n1,b,9\n2,a,5\n2,c,5\n")
+    with pytest.raises(InputError, match="'total' is the same on all lines"):
+        read(path)
+    assert len(read(path, utility="total")) == 2
+
+
 def test_the_choice_of_columns_is_told(save):
     notes = []
     read(save("Ticket,Article,Cost\n1,a,3\n2,A,3\n"), notes.append)
@@ -96,24 +107,74 @@ APART = [{"a": "1"}, {"b": "1"}]
 @pytest.mark.parametrize(
     ("content", "message", "settled_by", "expected"),
     [
-        ('receipt,item,price\n1,a,"1,250"\n', "line 2: '1,250'.*--decimal-mark", {"decimal_mark": "point"}, [{"a": "1250"}]),
-        ("receipt;item;price\n1;a;1.250\n", "--decimal-mark", {"decimal_mark": "comma"}, [{"a": "1250"}]),
-        ("receipt;item;price\n1;a;1,250\n", "--decimal-mark", {"decimal_mark": "comma"}, [{"a": "1.25"}]),
-        ("receipt,date,item\n1,01/02/2027,a\n", "line 2.*--date-order", {"date_order": "dmy"}, [{"a": "1"}]),
-        ("receipt,item,price,unit price\n1,a,2,3\n", "'price' or 'unit price'.*--price", {"price": "unit_price"}, [{"a": "3"}]),
+        (
+            'receipt,item,price\n1,a,"1,250"\n',
+            "line 2: '1,250'.*--decimal-mark",
+            {"decimal_mark": "point"},
+            [{"a": "1250"}],
+        ),
+        (
+            "receipt;item;price\n1;a;1.250\n",
+            "--decimal-mark",
+            {"decimal_mark": "comma"},
+            [{"a": "1250"}],
+        ),
+        (
+            "receipt;item;price\n1;a;1,250\n",
+            "--decimal-mark",
+            {"decimal_mark": "comma"},
+            [{"a": "1.25"}],
+        ),
+        (
+            "receipt,date,item\n1,01/02/2027,a\n",
+            "line 2.*--date-order",
+            {"date_order": "dmy"},
+            [{"a": "1"}],
+        ),
+        (
+            "receipt,item,price,unit price\n1,a,2,3\n",
+            "'price' or 'unit price'.*--price",
+            {"price": "unit_price"},
+            [{"a": "3"}],
+        ),
         ("receipt,item,price,price\n1,a,2,3\n", "column 3 or column 4", {"price": 4}, [{"a": "3"}]),
-        ("receipt,item,qty,price,total\n1,a,2,3,5\n", "--utility 'total' or --price", {"utility": "total"}, [{"a": "5"}]),
-        ("receipt,item,amount,price\n1,a,2,3\n", "--quantity 'amount'", {"quantity": "amount"}, [{"a": "6"}]),
-        ("receipt,item\n1,é\n".encode("cp1252"), "line 2: not UTF-8.*--encoding", {"encoding": "cp1252"}, [{"é": "1"}]),
-        ("receipt,item\n1,é\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, [{"é": "1"}]),
-        ("n,what\n1,a\n", "--transaction.*--item.*'n', 'what'", {"transaction": "n", "item": "WHAT"}, [{"a": "1"}]),
+        (
+            "receipt,item,qty,price,total\n1,a,2,3,5\n",
+            "--utility 'total' or --price",
+            {"utility": "total"},
+            [{"a": "5"}],
+        ),
+        (
+            "receipt,item,amount,price\n1,a,2,3\n",
+            "--quantity 'amount'",
+            {"quantity": "amount"},
+            [{"a": "6"}],
+        ),
+        (
+            "receipt,item\n1,é\n".encode("cp1252"),
+            "line 2: not UTF-8.*--encoding",
+            {"encoding": "cp1252"},
+            [{"é": "1"}],
+        ),
+        (
+            "receipt,item\n1,é\n".encode("utf-16"),
+            "--encoding",
+            {"encoding": "utf-16"},
+            [{"é": "1"}],
+        ),
+        (
+            "n,what\n1,a\n",
+            "--transaction.*--item.*'n', 'what'",
+            {"transaction": "n", "item": "WHAT"},
+            [{"a": "1"}],
+        ),
         (DAYS, "2027-01-02 and 2027-01-03.*--id-scope.*--transaction", {"id_scope": "day"}, APART),
         (DAYS, "--id-scope all", {"id_scope": "all"}, [{"a": "1", "b": "1"}]),
         (DAYS, "--transaction twice", {"transaction": ["date", "receipt"]}, APART),
         (STORES, "--transaction 'store'", {"transaction": ["store", "receipt"]}, APART),
         (STORES, "--key-by 'store'", {"key_by": "store"}, APART),
     ],
-)  # fmt: skip
+)
 def test_ambiguity_names_the_option_that_settles_it(save, content, message, settled_by, expected):
     with pytest.raises(InputError, match=message):
         read(save(content), skip_bad=True)
@@ -133,6 +194,7 @@ def test_one_column_shows_the_decimal_mark_of_another(save):
         (",2027-01-14,a,1,2", "the transaction column 'receipt' is blank"),
         ("3,2027-01-14,a,two,2", "'two' in the quantity column"),
         ("3,2027-01-14,a,1,nan", "'nan' in the price column"),
+        ("3,2027-01-14,a,1,4€50", "'4€50' in the price column"),
         ("3,2027-01-14,a,1,5%", "'5%' in the price column"),
         ("3,2027-01-14,a,1,2,50", "it has more than 5 cells"),
         ("3,2027-02-30,a,1,2", "'2027-02-30' in the time column"),

@@ -49,6 +49,8 @@ def test_spellings_in_a_table(save, spelling):
         ("time,date", "5:05 pm,2027-01-13 00:00:00", MOMENT),
         ("date,time", "20270113,17:05:00", MOMENT),
         ("date,time", "2027-01-13,2027-01-13 17:05:00", MOMENT),
+        ("date,time", "46400,0.711805556", MOMENT),
+        ("date,time", "2027-01-13,1799859900", MOMENT),
         ("year,month,day,time", "2027,1,13,17:05", MOMENT),
         ("date", "01.02.2027", "2027-02-01T00:00:00Z"),
         ("date", "46400", "2027-01-13T00:00:00Z"),
@@ -59,6 +61,13 @@ def test_spellings_in_a_table(save, spelling):
 )
 def test_columns_that_make_a_time(save, columns, cells, expected):
     assert times(read(save(f"receipt,item,{columns}\n1,a,{cells}\n"))) == [expected]
+
+
+@pytest.mark.parametrize("clock", ["0915", "9.15", "25:00"])
+def test_an_unclear_time_of_day_is_refused(save, clock):
+    table = save(f"receipt,item,date,time\n1,a,2027-01-13,{clock}\n")
+    with pytest.raises(InputError, match=f"line 2: '{clock}'"):
+        read(table)
 
 
 def test_one_date_settles_day_and_month_for_all(save):

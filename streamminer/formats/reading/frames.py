@@ -40,8 +40,7 @@ def whole_transactions(frame: Any) -> list[dict[str, Any]] | None:
         return frame.to_dicts() if frame["items"].dtype == pl.List else None
     if not isinstance(frame["items"].iloc[0], list | tuple | set | np.ndarray | Mapping):
         return None
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return [{k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in r.items()} for r in rows]
+    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
 
 def _eager(frame: Any) -> Any:

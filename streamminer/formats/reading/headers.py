@@ -50,12 +50,16 @@ def find_start(sample: Sequence[Sequence[str]], options: InputOptions) -> Start:
     first = next((n for n, row in enumerate(rows) if len(row) >= width and filled[n] >= least), 0)
     if _has_number(rows[first]):
         is_header = known[first] >= 2
+    elif given and all(name.isdecimal() and len(name) < 9 for name in given):
+        # Words above numbers are a header, except among items, which may be either.
+        numbers = [int(name) for name in given if name != options.item]
+        below = rows[first + 1 : first + 3]
+        is_header = any(_has_number(row[n - 1 : n]) for row in below for n in numbers)
     else:
-        by_number = bool(given) and all(name.isdecimal() for name in given)
-        is_header = not by_number or any(map(_has_number, rows[first + 1 : first + 3]))
+        is_header = True
     if is_header and not options.no_header:
         return Start(known[first], regular, len(rows[first]), rows[first], first + 1)
-    return Start(0, regular, max(map(len, rows[first : first + 1])), None, first)
+    return Start(0, regular, len(rows[first]), None, first)
 
 
 def _has_number(row: Sequence[str]) -> bool:

@@ -20,6 +20,8 @@ class Layout:
     """Columns that look like line totals beside a price, which they must then agree with."""
     places: list[int] = field(default_factory=list)
     """Columns, such as the store, that should not vary within a receipt."""
+    utility_is_a_guess: bool = False
+    """Its name, such as "total", might also mean the whole receipt's."""
 
     def one(self, role: str) -> int | None:
         return self.columns[role][0] if self.columns.get(role) else None
@@ -115,6 +117,7 @@ class _Chooser:
                 self.layout.totals = self.free("total")
             elif not columns["utility"]:
                 self.recognise("utility", self.free("total"))
+                self.layout.utility_is_a_guess = bool(columns["utility"])
         if columns["utility"] and not columns["price"]:
             columns["quantity"] = []
 

@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from streamminer.formats.reading.amounts import Amounts
 from streamminer.formats.reading.columns import Column, Table
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.layout import Layout, choose_layout
+from streamminer.formats.reading.money_columns import read_money, refuse_receipt_totals
 from streamminer.formats.reading.names import tidy, tidy_items
 from streamminer.formats.reading.numbering import number_integers
-from streamminer.formats.reading.numbers import read_amounts
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.timestamps import read_times
-from streamminer.formats.reading.valuation import Money, Valuation
+from streamminer.formats.reading.valuation import Valuation
 from streamminer.model.arrays import Int32s, Int64s
 from streamminer.model.batch import used_names
-from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
 
 _ROWS_FOR_THREADS = 50_000
@@ -59,20 +57,22 @@ def read_lines(
     table: Table, options: InputOptions, valuation: Valuation, notify: Notify
 ) -> Lines | None:
     """None for a table without rows."""
-    if not table.height:
+    layout = choose_layout(table, options) if table.header or table.height else None
+    if layout is None or not table.height:
         return None
-    layout = choose_layout(table, options)
     notify(layout.describe(table, options))
     faults = Faults(table.height, lambda row: f"{table.name}, {table.place(row)}")
     money_faults, time_faults = faults.branch(), faults.branch()
     (item, id_parts, keys), money, times = _side_by_side(
         table.height,
         lambda: _codes(table, layout, faults, notify),
-        lambda: _money(table, layout, options, money_faults),
+        lambda: read_money(table, layout, options, money_faults),
         lambda: read_times(table, layout.columns["time"], options, time_faults),
     )
     faults.merge(money_faults)
     faults.merge(time_faults)
+    if layout.utility_is_a_guess and money.utility:
+        refuse_receipt_totals(table, layout.columns["utility"][0], money.utility, id_parts)
 
     names: Sequence[str] = item.values.fill_null("").to_list()
     names, items = tidy_items(names, item.row_codes().astype(np.int32), faults)
@@ -102,12 +102,14 @@ def _codes(
     """The item, the parts of the receipt's id, and the key, as checked text."""
     (item_number,), id_numbers = layout.columns["item"], layout.columns["transaction"]
     item = table.column(item_number)
-    item = (item.distinct() if item.codes is None else item).texts().distinct()
-    id_parts = [table.column(number).compact().texts() for number in id_numbers]
+    given = [item.distinct() if item.codes is None else item]
+    given += [table.column(number).compact() for number in id_numbers]
+    item, *id_parts = texts = [column.texts() for column in given]
     drop_other_rows(table, item_number, item, id_parts[0], faults, notify)
-    _check_codes(item, f"the item column {table.title(item_number)}", faults)
-    for number, part in zip(id_numbers, id_parts, strict=True):
-        _check_codes(part, f"the transaction column {table.title(number)}", faults)
+    for number, column, text in zip([item_number, *id_numbers], given, texts, strict=True):
+        role = "item" if text is item else "transaction"
+        if not column.values.dtype.is_integer() or column.values.has_nulls():
+            _check_codes(text, f"the {role} column {table.title(number)}", faults)
     if (key_number := layout.one("key")) is None:
         return item, id_parts, None
     keys = table.column(key_number).distinct().texts()
@@ -117,7 +119,8 @@ def _codes(
 
 
 def _check_codes(column: Column, title: str, faults: Faults) -> None:
-    faults.add(column.rows_where(column.values.is_null()), f"{title} is blank")
+    if column.values.has_nulls():
+        faults.add(column.rows_where(column.values.is_null()), f"{title} is blank")
     _check_length(column, f"a value in {title}", faults)
     if column.values.str.contains("E+", literal=True).any():
         faults.add(
@@ -133,45 +136,6 @@ def _check_length(column: Column, what: str, faults: Faults) -> None:
     if (column.values.str.len_bytes() > MAX_NAME_LENGTH).any():
         too_long = column.rows_where(column.values.str.len_chars() > MAX_NAME_LENGTH)
         faults.add(too_long, f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters")
-
-
-def _money(table: Table, layout: Layout, options: InputOptions, faults: Faults) -> Money:
-    numbers = {role: n for role in Money._fields if (n := layout.one(role)) is not None}
-    amounts = read_amounts(table, numbers, options.decimal_mark, faults)
-    needs_price = np.isnan(amounts["utility"].nearest) if "utility" in amounts else True
-    for role in (
-        ("quantity", "price") if "price" in amounts or "utility" not in amounts else ("utility",)
-    ):
-        if role in amounts:
-            blank = np.isnan(amounts[role].nearest) & needs_price
-            faults.add(blank, f"the {role} column {table.title(numbers[role])} is blank")
-    for number in layout.totals:
-        _refuse_rival_total(table, number, numbers, amounts, options, faults)
-    return Money(**amounts)
-
-
-def _refuse_rival_total(
-    table: Table,
-    number: int,
-    numbers: dict[str, int],
-    amounts: dict[str, Amounts],
-    options: InputOptions,
-    faults: Faults,
-) -> None:
-    """A total that is not quantity times price, to the cent, may be what the user means."""
-    unread = Faults(table.height, faults.place)
-    both = {"price": numbers["price"], "total": number}
-    total = read_amounts(table, both, options.decimal_mark, unread)["total"].nearest
-    with np.errstate(all="ignore"):
-        worth = amounts["price"].nearest * amounts.get("quantity", Amounts.ones(1)).nearest
-        differing = np.flatnonzero((np.abs(total - worth) > 0.00501) & ~faults.dropped)
-    if len(differing):
-        rival, price = table.title(number), table.title(numbers["price"])
-        as_quantity = "" if "quantity" in numbers else f", with --quantity {rival} if it is that"
-        raise InputError(
-            f"{faults.place(int(differing[0]))}: {rival} is not the quantity times {price}; say "
-            f"what a line is worth with --utility {rival} or --price {price}{as_quantity}"
-        )
 
 
 def _note_letter_case(table: Table, names: Sequence[str], notify: Notify) -> None:

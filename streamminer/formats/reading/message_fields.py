@@ -4,14 +4,19 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from streamminer.formats.reading import roles
 from streamminer.formats.reading.faults import quote
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_NESTING, InputOptions
 
 _LINE_ROLES = ("item", "quantity", "price", "utility")
+_LINE_FIELDS = frozenset(_LINE_ROLES)
 _LISTS = (list, tuple, set, frozenset)
+_MAPS = (dict, Mapping)  # The first is much quicker to test for.
 _NESTED = (dict, *_LISTS)
+_NOT_SPELLED = (str, bool, bytes, np.ndarray, *_NESTED)
 _ABSENT: Any = object()
 Fields = Mapping[Any, Any]
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
@@ -31,15 +36,16 @@ class Reshaper:
         )
         """False if messages that look like our own can be taken as they are."""
 
-    def reshape(self, message: Any) -> dict[str, Any]:
+    def reshape(self, message: Any, *, is_decoded: bool) -> dict[str, Any]:
+        """`is_decoded` says that it came from bytes, and so holds only built-in types."""
         if isinstance(message, _LISTS):
             message = {"items": message}
-        if not isinstance(message, Mapping):
+        if not isinstance(message, _MAPS):
             raise InputError(f"expected a transaction with items, not {quote(message)}")
         key = _text(_get(message, self._options.key_by or "key", None))
         if (void := _get(message, "void", None)) not in (None, False) or type(void) is int:
             return {"void": _text(void), "key": key}
-        items = self._items(message)
+        items = self._items(message, is_decoded)
         return {"items": items, "id": self._id(message), "time": self._time(message), "key": key}
 
     def _id(self, message: Fields) -> Any:
@@ -57,11 +63,11 @@ class Reshaper:
     def _time(self, message: Fields) -> Any:
         paths = self._options.time or _usual_time(tuple(message))
         parts = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
-        if len(parts) > 1 and ":" not in str(parts[-1])[:3]:
+        if len(parts) > 1 and len(last := str(parts[-1])) > 8 and ":" not in last[:3]:
             return parts[-1]  # A full time needs no date beside it.
         return " ".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
 
-    def _items(self, message: Fields) -> Any:
+    def _items(self, message: Fields, is_decoded: bool) -> Any:
         prefix, lines = self._find_lines(message)
         if lines is _ABSENT:
             line = self._line(message, "")
@@ -70,11 +76,13 @@ class Reshaper:
             return [line]
         if self._options.events and isinstance(lines, _NESTED) and len(lines) > 1:
             raise InputError("it has several items, but with --events each message is one")
-        if isinstance(lines, Mapping):
+        if isinstance(lines, _MAPS):
             return {str(_text(item)): _plain(quantity) for item, quantity in lines.items()}
         if not isinstance(lines, _LISTS):
+            return lines.tolist() if isinstance(lines, np.ndarray) else lines
+        if is_decoded and not self._line_paths and all(map(_is_our_line, lines)):
             return lines
-        return [self._line(x, prefix) if isinstance(x, Mapping) else _text(x) for x in lines]
+        return [self._line(x, prefix) if isinstance(x, _MAPS) else _text(x) for x in lines]
 
     def _find_lines(self, message: Fields) -> tuple[str, Any]:
         """The path of the message's list of lines, with its final dot, and that list."""
@@ -101,12 +109,16 @@ class Reshaper:
         )
         line = {}
         for role, path in paths:
-            value = _get(fields, path)
+            value = fields[path] if path in fields else _get(fields, path)
             if value is not _ABSENT:
                 line[role] = _text(value) if role == "item" else _plain(value)
             elif role != "price" or not self._options.profits:
                 raise InputError(f"it has no {quote(path)} for the {role}")
         return line
+
+
+def _is_our_line(line: Any) -> bool:
+    return type(line) is dict and "item" in line and line.keys() <= _LINE_FIELDS
 
 
 @functools.lru_cache(maxsize=1024)
@@ -176,14 +188,14 @@ def _first_step(names: tuple[Any, ...], path: str) -> tuple[Any, str]:
 
 def _plain(value: Any) -> Any:
     """Python callers pass numpy's scalars too."""
-    if type(value).__module__ != "numpy" or value.shape:
+    if not isinstance(value, np.generic):
         return value
     return str(value) if value.dtype.kind in "fMU" else value.item()
 
 
 def _text(value: Any) -> Any:
     """Numbers and such as text; what cannot be a name is left for the type check to refuse."""
-    if value is None or isinstance(value, (str, bool, bytes, *_NESTED)) or value != value:
+    if value is None or isinstance(value, _NOT_SPELLED) or value != value:
         return value
     return str(value).removesuffix(".0")
 

@@ -103,7 +103,7 @@ class Parser:
             message = self._any_json(part)
             if part.count(b"{") + part.count(b"[") > MAX_NESTING:
                 check_nesting(message)
-        fields = self._reshaper.reshape(message)
+        fields = self._reshaper.reshape(message, is_decoded=type(part) is bytes)
         if isinstance(time := fields.get("time"), date | datetime | Decimal):
             fields["time"] = str(time)
         found: Transaction[Any] = msgspec.convert(fields, self._type, strict=False)

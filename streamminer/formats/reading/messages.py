@@ -17,7 +17,7 @@ from streamminer.formats.reading.message_parser import Line, Parser, Transaction
 from streamminer.formats.reading.names import faults_of, tidy, tidy_items
 from streamminer.formats.reading.valuation import Money, Valuation
 from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
-from streamminer.model.batch import NO_TIME, Batch, merge_names
+from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import (
     MAX_LINES,
@@ -58,7 +58,13 @@ class MessageDecoder:
         origins = np.array(parsed.origins, np.int64)
         faults = Faults(len(origins))
         batch = self._batch(parsed, faults)
-        void_ids = _texts([each.void for each in parsed.transactions], "the id to void", faults)
+        voided = [each.void for each in parsed.transactions]
+        void_ids = _texts(voided, "the id to void", faults)
+        if void_ids is not None:
+            blank = [
+                given is not None and not text for given, text in zip(voided, void_ids, strict=True)
+            ]
+            faults.add(np.array(blank), "the id to void is blank")
         refused = faults.reasons()
         rejects = [
             Reject(parsed.origins[r], refused[r], parsed.payloads[r]) for r in sorted(refused)
@@ -161,11 +167,7 @@ def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
     given: list[Any] = [line.item for line in lines]
     numbers = {item: number for number, item in enumerate(dict.fromkeys(given))}
     items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
-    return (
-        merge_names([(list(map(str, numbers)), items)])
-        if int in map(type, numbers)
-        else (list(numbers), items)
-    )
+    return list(map(str, numbers)), items
 
 
 def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:

@@ -19,9 +19,9 @@ def tidy(name: str) -> str:
 
 
 def tidy_items(names: Sequence[str], items: Int32s, faults: Faults) -> tuple[Sequence[str], Int32s]:
-    """Merge the names that become the same, and refuse the lines of those that cannot be."""
+    """Merge the names that are or become the same, and refuse the lines of those that cannot be."""
     tidied = list(map(tidy if not "".join(names).isascii() else str.strip, names))
-    if tidied != names:
+    if tidied != names or len(set(tidied)) < len(tidied):
         tidied, items = merge_names([(tidied, items)])
     reasons = faults_of(tidied, "an item's name")
     if "" in tidied:

@@ -15,7 +15,7 @@ _CODES = (
     "EUR|USD|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BRL|MXN|ZAR|TRY|"
     "AED|SAR|SGD|HKD|KRW|IDR|MYR|THB|PHP|ILS|RUB|UAH"
 )
-_CURRENCY = rf"(?i)[A-Z]{{0,2}}[\p{{Sc}}&&[^¢]]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|Ft|lei|円|元"
+_CURRENCY = rf"(?i:[A-Z]{{0,2}}[\p{{Sc}}&&[^¢]]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|Ft|lei|円|元)"
 _EXPONENT = r"([eE][-+]?[0-9]{1,3})?"
 _GROUP_SPACE = r"[\s'\u2019]"
 
@@ -89,7 +89,7 @@ def _readings(column: Column) -> _Readings:
     text = (
         pl.first()
         .str.replace_all(r"[\u2212\u2013]", "-")
-        .str.replace(_CURRENCY, "")
+        .str.replace(rf"^([-+(\s]*){_CURRENCY}|{_CURRENCY}([-)\s]*)$", "${1}${2}")
         .str.strip_chars()
         .str.replace(r"([0-9])[.,]-$", "${1}")  # "5,-" is a round five, but "5-" is negative.
         .str.replace(r"^\(\s*([^-+]*?)\s*\)$|^([^-+]+?)\s*-$", "-${1}${2}")
@@ -139,6 +139,7 @@ def _spelled_amounts(column: Column, decimals: pl.Series, title: str, faults: Fa
 
 
 def _refuse_mixed_currencies(column: Column, where: str) -> None:
-    signs = column.values.str.extract(r"(\p{Sc})").drop_nulls().unique().sort()
-    if len(signs) > 1:
-        raise InputError(f"{where} mixes {' and '.join(signs)}; convert it to one currency")
+    for spelling in (r"(\p{Sc})", f"({_CODES})"):
+        found = column.values.str.extract(spelling).drop_nulls().unique().sort()
+        if len(found) > 1:
+            raise InputError(f"{where} mixes {' and '.join(found)}; convert it to one currency")

@@ -13,7 +13,7 @@ from streamminer.formats.reading.decoded import Decoded, Notify, Void
 from streamminer.formats.reading.faults import settle
 from streamminer.formats.reading.files import FilePath, as_utf8, detect_format, name_of, read_bytes
 from streamminer.formats.reading.messages import MessageDecoder
-from streamminer.model.batch import Batch
+from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 
@@ -89,9 +89,15 @@ class Reader:
 
     def _json_lines(self, text: bytes, name: str) -> Decoded:
         elements = document_elements(text)
-        if elements is not None:
-            return self._messages(elements, lambda number: f"{name}, transaction {number + 1}")
-        return self._messages(text.split(b"\n"), lambda number: f"{name}, line {number + 1}")
+        messages, unit = (
+            (text.split(b"\n"), "line") if elements is None else (elements, "transaction")
+        )
+        decoded = self._messages(messages, lambda number: f"{name}, {unit} {number + 1}")
+        if len(decoded.batch):
+            _refuse_absent_fields(decoded.batch, name, self._options)
+            if not self._decoder.priced and not self._options.profits:
+                self._notify(f"{name}: no prices, so each unit is worth 1")
+        return decoded
 
     def _messages(self, messages: Sequence[Any], place: Callable[[int], str]) -> Decoded:
         was_priced = self._decoder.priced
@@ -110,6 +116,17 @@ class Reader:
             count = sum(len(part.rejects) for part in parts)
             settle(first, count, self._options.skip_bad, self._notify)
         return _join(parts, _MESSAGES_AT_ONCE)
+
+
+def _refuse_absent_fields(batch: Batch, name: str, options: InputOptions) -> None:
+    """One message may lack a field; if all do, its name is wrong."""
+    for option, paths, is_absent in (
+        ("--key-by", options.key_by, batch.keys is None),
+        ("--transaction", " and ".join(options.transaction), batch.ids is None),
+        ("--time", " and ".join(options.time), (batch.times == NO_TIME).all()),
+    ):
+        if paths and is_absent:
+            raise InputError(f"{name}: no message has the field {paths!r}; see {option}")
 
 
 def _family(kind: str) -> str:

@@ -28,6 +28,7 @@ from streamminer.model.times import (
 _ISO_FORMATS = [f"%Y-%m-%d{t}%H:%M:%S%.f{z}" for t in "T " for z in ("", "Z", "%#z")] + ["%Y-%m-%d"]
 # Spreadsheets count days from 1899-12-30; these are 1954 to 2119.
 _SERIAL_DAYS, _SERIAL_EPOCH = (20_000, 80_000), 25_569
+_LARGEST_CLOCK = 240_000
 # Zones change their offset only on a quarter of an hour.
 _QUARTER = 15 * MINUTE
 
@@ -77,11 +78,19 @@ def _day_and_clock(
 ) -> tuple[Column, Column | None]:
     columns = [table.column(number).compact() for number in numbers]
     columns = [column.texts() if column.values.dtype == pl.String else column for column in columns]
-    clocks, dates = [], []
+    clocks: list[Column] = []
+    dates: list[Column] = []
     for column in columns:
         (clocks if holds_only_clocks(column) else dates).append(column)
-    if len(dates) == 2 and not clocks:  # A time column that is whole needs no date beside it.
-        dates = [column for column in dates if column.values.count()][-1:] or dates[:1]
+    if len(dates) == 2 and not clocks:
+        other = dates[1].values.cast(pl.Float64, strict=False)
+        is_number = (
+            not dates[1].values.dtype.is_temporal() and other.count() == dates[1].values.count()
+        )
+        if is_number and (other < _LARGEST_CLOCK).all():
+            clocks = [dates.pop()]
+        else:  # A time that is whole needs no date beside it.
+            dates = [max(dates, key=lambda column: len(str(column.values.drop_nulls().first())))]
     if len(dates) not in (1, 3) or len(clocks) > 1:
         raise InputError(
             f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
@@ -94,7 +103,9 @@ def _refuse_unread(column: Column, read: pl.Series, title: str, faults: Faults) 
     if read.null_count() > column.values.null_count():
         faults.add(
             column.rows_where(read.is_null() & column.values.is_not_null()),
-            lambda row: f"{quote(column.cell(row))} in the time column {title} is not a time",
+            lambda row: (
+                f"{quote(column.cell(row))} in the time column {title} is not a time such as 2027-01-31 09:15"
+            ),
         )
 
 
@@ -140,6 +151,10 @@ def _clocks(values: pl.Series) -> _Moments:
     """Times of day, from midnight."""
     if values.dtype.is_temporal():
         return _uniform(values.cast(pl.Time).to_physical() // 1000, False)
+    days = values.cast(pl.Float64, strict=False)
+    if days.count() == values.count():  # A spreadsheet's fraction of a day; 9.15 is not.
+        seconds = (days.set(~days.is_between(0, 1, "left").fill_null(True), None) * 86_400).round()
+        return _uniform(seconds.cast(pl.Int64) * SECOND, False)
     read = [(text and read_clock(text)) or (None, None) for text in values]
     return _Moments(*(pl.Series([each[part] for each in read], dtype=pl.Int64) for part in (0, 1)))
 
