@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from streamminer.connectors.blocking import interruptible
@@ -49,8 +50,9 @@ def open_source(
     if detect_format(path, input_options) == "jsonl":
         return LinesSource(path, input_options.encoding, position, kafka.accept_changed_source)
 
-    def read() -> Batch:
-        return interruptible(lambda: Reader(input_options, notify).read(path).batch, stop)
+    def read() -> tuple[Batch, Mapping[str, str]]:
+        reader = Reader(input_options, notify)
+        return interruptible(lambda: reader.read(path).batch, stop), reader.labels
 
     return TableSource(path, read, position, kafka.accept_changed_source)
 

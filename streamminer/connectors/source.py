@@ -31,6 +31,8 @@ class Delivery:
     messages: Sequence[Messages] = ()
     batch: Batch | None = None
     """From a table or SPMF file, which has no messages."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The display names that a table gave, with its first delivery."""
     lags: Mapping[int, int | None] = field(default_factory=dict)
     """For every partition, what is unread after this delivery: offsets, bytes or rows. It is 0
     only if the source has just confirmed that, and None if it cannot say. Event time must wait

@@ -5,7 +5,7 @@ import io
 import logging
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -21,6 +21,9 @@ from streamminer.model.batch import Batch
 from streamminer.model.errors import InputError
 
 log = logging.getLogger(__name__)
+
+ReadTable = Callable[[], tuple[Batch, Mapping[str, str]]]
+"""Gives the transactions, and display names by item."""
 
 TABLE_ROWS = 10_000
 _READ_ERRORS = (OSError, EOFError, zlib.error)
@@ -119,15 +122,17 @@ class TableSource:
     live = False
 
     def __init__(
-        self, path: Path, read: Callable[[], Batch], position: Position | None, accept_change: bool
+        self, path: Path, read: ReadTable, position: Position | None, accept_change: bool
     ):
         self._path, self._read, self._accept_change = path, read, accept_change
         self._position = position or {}
         self._batch: Batch | None = None
 
     def poll(self, timeout: float) -> Delivery:
+        labels: Mapping[str, str] = {}
         if self._batch is None:
-            self._batch = self._load()
+            self._batch, labels = self._read()
+            self._find_place(self._batch)
         done = self._position["rows"]
         batch = self._batch.slice(done, done + TABLE_ROWS)
         shape = _shape(batch, len(batch), self._position["shape"])
@@ -136,6 +141,7 @@ class TableSource:
         return Delivery(
             position=self._position,
             batch=batch,
+            labels=labels,
             lags={0: left},
             backlog_read=not left,
             ended=not left,
@@ -147,8 +153,8 @@ class TableSource:
     def close(self) -> None:
         self._batch = None
 
-    def _load(self) -> Batch:
-        batch, before = self._read(), self._position
+    def _find_place(self, batch: Batch) -> None:
+        before = self._position
         try:
             with open_binary(self._path) as file:
                 same = "rows" in before and _checksum(file, before["bytes"]) == before["checksum"]
@@ -161,11 +167,10 @@ class TableSource:
         self._position = {"file": str(self._path), "bytes": size, "checksum": checksum}
         if same and _shape(batch, before["rows"]) == before["shape"]:
             self._position |= {"rows": before["rows"], "shape": before["shape"]}
-            return batch
+            return
         if before:
             _changed(self._path, before, self._accept_change)
         self._position |= {"rows": 0, "shape": 0}
-        return batch
 
 
 def _open_lines(path: Path, encoding: str) -> BinaryIO:
