@@ -75,3 +75,8 @@ def test_it_does_not_load_polars(save):
         "assert len(read(sys.argv[1])) == 1 and 'polars' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, save("1:1:1\n", "a.txt")], check=True)
+
+
+def test_a_file_of_sequences_is_not_taken_for_baskets(save):
+    with pytest.raises(InputError, match="sequences"):
+        read(save("1 2 -1 3 -1 -2\n", "a.txt"))

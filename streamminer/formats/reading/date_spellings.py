@@ -34,6 +34,11 @@ class Clock(NamedTuple):
     utc_offset: int | None
 
 
+def is_clock(text: str) -> bool:
+    """Whether it is spelled as a time of day, if perhaps an impossible one."""
+    return _CLOCK.fullmatch(text) is not None
+
+
 def read_clock(text: str) -> Clock | None:
     match = _CLOCK.fullmatch(text)
     if not match:

@@ -30,6 +30,15 @@ class Reader:
         self.labels = self._decoder.labels
         """Display names by item: the catalog's, and those of the tables read so far."""
 
+    @property
+    def priced(self) -> bool:
+        """Whether messages have shown a price so far, so that later lines need one."""
+        return self._decoder.priced
+
+    @priced.setter
+    def priced(self, priced: bool) -> None:
+        self._decoder.priced = priced
+
     def read(self, source: Any) -> Decoded:
         """A path, `-`, a list of paths, a pandas or polars frame, or transactions."""
         self._decoder.valuation.follow_profits()

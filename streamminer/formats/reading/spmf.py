@@ -41,6 +41,8 @@ def read_spmf(
     _check_rows(rows, faults)
     _read_deferred_times(text, rows, options, faults)
 
+    if "-1" in codes and "-2" in codes:
+        raise InputError(f"{name} holds sequences, marked with -1 and -2, not transactions")
     line_faults = Faults(len(rows.items))
     names, items = tidy_items(_declared_names(text, codes), rows.items, line_faults)
     if (rows.kinds == spmf_scan.ITEMS_ONLY).all():

@@ -8,7 +8,13 @@ import numpy as np
 import polars as pl
 
 from streamminer.formats.reading.columns import Column, Table, run_starts
-from streamminer.formats.reading.date_spellings import CLOCK, ORDERS, read_clock, read_date
+from streamminer.formats.reading.date_spellings import (
+    CLOCK,
+    ORDERS,
+    is_clock,
+    read_clock,
+    read_date,
+)
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.model.arrays import Int64s
 from streamminer.model.batch import NO_TIME
@@ -44,7 +50,7 @@ def holds_only_clocks(column: Column) -> bool:
     values = column.values.head(1000).drop_nulls().head(1)
     if values.dtype == pl.Datetime:
         return bool((values.dt.year() < 1905).any())  # How workbooks hold a time of day.
-    return values.dtype == pl.Time or any(read_clock(str(text).strip()) for text in values)
+    return values.dtype == pl.Time or any(is_clock(str(text).strip()) for text in values)
 
 
 def read_times(
@@ -90,7 +96,9 @@ def _day_and_clock(
         if is_number and (other < _LARGEST_CLOCK).all():
             clocks = [dates.pop()]
         else:  # A time that is whole needs no date beside it.
-            dates = [max(dates, key=lambda column: len(str(column.values.drop_nulls().first())))]
+            dates = [
+                max(dates[::-1], key=lambda column: len(str(column.values.drop_nulls().first())))
+            ]
     if len(dates) not in (1, 3) or len(clocks) > 1:
         raise InputError(
             f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
@@ -103,9 +111,7 @@ def _refuse_unread(column: Column, read: pl.Series, title: str, faults: Faults) 
     if read.null_count() > column.values.null_count():
         faults.add(
             column.rows_where(read.is_null() & column.values.is_not_null()),
-            lambda row: (
-                f"{quote(column.cell(row))} in the time column {title} is not a time such as 2027-01-31 09:15"
-            ),
+            lambda row: f"{quote(column.cell(row))} in the time column {title} is not a time",
         )
 
 
