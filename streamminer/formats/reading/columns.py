@@ -47,7 +47,7 @@ class Column(NamedTuple):
         starts = self.values.ne_missing(self.values.shift()).to_numpy(writable=True)
         starts[:1] = True
         heads = np.flatnonzero(starts)
-        if len(heads) * 3 > len(starts):
+        if len(heads) > 0.8 * len(starts):
             return self.distinct()
         runs = np.repeat(np.arange(len(heads)), np.diff(heads, append=len(starts)))
         return Column(self.values.gather(heads), runs)

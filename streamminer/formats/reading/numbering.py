@@ -38,7 +38,7 @@ def number_integers(values: NDArray[np.uint64]) -> tuple[Int64s, Int64s]:
         count = _number(values, slots, np.empty(capacity, np.uint64), firsts, numbers)
         if count >= 0:
             return numbers, firsts[:count]
-        capacity *= 8
+        capacity = min(16 * capacity, 1 << len(values).bit_length())
 
 
 @kernel
