@@ -95,6 +95,6 @@ def _from_text(text: str, zone: tzinfo) -> int:
 
 
 def _from_unix(number: int | Decimal) -> int:
-    if abs(number) > LATEST:
+    if not -LATEST <= number <= LATEST:
         raise OverflowError
-    return round(number * (1000 if abs(number) >= MILLISECONDS_FROM else SECOND))
+    return round(number * (SECOND if -MILLISECONDS_FROM < number < MILLISECONDS_FROM else 1000))
