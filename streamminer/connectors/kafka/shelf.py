@@ -2,11 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from streamminer.connectors.kafka.records import RECORD_OVERHEAD, Outlet, Record
+
+Value = TypeVar("Value")
 
 _COUNT_BYTES = 4
 
@@ -32,8 +34,14 @@ class Shelf:
     def names(self, prefix: str) -> list[str]:
         return [name for name in self._parts if name.startswith(prefix)]
 
-    def get(self, name: str) -> bytes | None:
-        return zlib.decompress(b"".join(self._parts[name])) if name in self._parts else None
+    def get(self, name: str) -> bytes:
+        return zlib.decompress(b"".join(self._parts[name]))
+
+    def load(self, name: str, kind: type[Value]) -> Value:
+        return msgspec.msgpack.decode(self.get(name), type=kind)
+
+    def save(self, name: str, value: object) -> None:
+        self.put(name, msgspec.msgpack.encode(value))
 
     def put(self, name: str, value: bytes) -> None:
         packed = zlib.compress(value, 1)

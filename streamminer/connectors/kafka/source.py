@@ -12,7 +12,7 @@ from kafka import TopicPartition, errors
 
 from streamminer.connectors.errors import UnavailableError, changed_source
 from streamminer.connectors.kafka.connection import CALL_SECONDS, Connection
-from streamminer.connectors.kafka.topics import EARLIEST, LATEST, describe, offsets_at
+from streamminer.connectors.kafka.topics import EARLIEST, LATEST, describe, identity_of, offsets_at
 from streamminer.connectors.options import KafkaOptions, Topic
 from streamminer.connectors.source import Delivery, Messages, Position
 from streamminer.model.batch import NO_TIME
@@ -115,11 +115,7 @@ class KafkaSource:
     def _connect(self, reading: _Reading) -> None:
         admin, name = reading.connection.admin, self._topic.name
         found = describe(admin, name) or self._missing(reading)
-        identity = {
-            "topic": name,
-            "id": found.id,
-            "cluster": admin.describe_cluster()["cluster_id"],
-        }
+        identity = identity_of(admin, name, found)
         if reading.identity and reading.identity != identity:
             self._changed(self._difference(reading.identity, identity))
             reading.identity, reading.offsets = {}, {}

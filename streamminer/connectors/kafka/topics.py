@@ -50,6 +50,10 @@ def describe_or_create(
     return found
 
 
+def identity_of(admin: Any, name: str, found: Description) -> dict[str, str]:
+    return {"topic": name, "id": found.id, "cluster": admin.describe_cluster()["cluster_id"]}
+
+
 def offsets_at(admin: Any, name: str, partitions: Iterable[int], when: int) -> dict[int, int]:
     """`when` is EARLIEST, LATEST (which stops at any open transaction) or Unix milliseconds."""
     asked = {TopicPartition(name, partition): when for partition in partitions}
@@ -57,12 +61,11 @@ def offsets_at(admin: Any, name: str, partitions: Iterable[int], when: int) -> d
     return {place.partition: found[place].offset for place in asked}
 
 
-def records_between(consumer: Any, place: TopicPartition, start: int, stop: int) -> Iterator[Any]:
-    """Committed records, once the transactions that were open before `stop` have ended."""
-    consumer.assign([place])
-    consumer.seek(place, start)
-    while consumer.position(place) < stop:
-        yield from (r for r in consumer.poll(100, 10_000).get(place, ()) if r.offset < stop)
+def records_to_end(admin: Any, consumer: Any, place: TopicPartition) -> Iterator[Any]:
+    """From the consumer's position, all that is written so far and turns out to be committed."""
+    end = admin.list_partition_offsets({place: LATEST}, "read_uncommitted")[place].offset
+    while consumer.position(place) < end:
+        yield from consumer.poll(20, 10_000).get(place, ())
 
 
 def rules_of(admin: Any, name: str) -> Rules:

@@ -1,0 +1,155 @@
+"""One instance of a group, with the same calls as the service that has a store."""
+
+import logging
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self, TypeVar
+
+import msgspec
+
+from streamminer.connectors.kafka.group import Group
+from streamminer.connectors.options import KafkaOptions, parse_topic
+from streamminer.mining.snapshot import Snapshot
+from streamminer.model.answers import Explanation, Suggestions, to_time
+from streamminer.model.errors import InputError
+from streamminer.model.execution import Execution
+from streamminer.model.input_options import InputOptions
+from streamminer.model.query import Query
+from streamminer.service.crew import Crew
+from streamminer.service.gauges import Rate
+from streamminer.service.group.holdings import Holding, Holdings, Shown
+from streamminer.service.group.partition import Output
+from streamminer.service.group.questions import Questions
+from streamminer.service.group.rules import check_options, terms_of
+from streamminer.service.group.worker import Worker
+from streamminer.service.health import Health
+from streamminer.service.options import TIME_LIMIT, StreamOptions
+from streamminer.service.setup import settings_of
+from streamminer.service.status import Published, Rejected, State, Status
+from streamminer.service.turns import Turn, Turns
+from streamminer.store.history import Time
+from streamminer.windows.record import NEVER
+from streamminer.windows.view import Ranking, View
+
+log = logging.getLogger(__name__)
+
+_RECENT_REJECTS = 100
+
+
+class GroupService(Questions):
+    def __init__(
+        self,
+        options: StreamOptions,
+        queries: Mapping[str | None, Query],
+        *,
+        input_options: InputOptions,
+        kafka: KafkaOptions,
+        execution: Execution,
+    ) -> None:
+        check_options(options, input_options)
+        self._settings = settings_of(options, queries, input_options)
+        self._health, self._rate = Health(), Rate()
+        self._crew = Crew(self._health.stop)
+        source, output = parse_topic(str(options.source)), parse_topic(options.to)
+        rejects = parse_topic(options.dead_letter) if options.dead_letter else None
+        self._group = Group(str(options.group), source, output, rejects, kafka, self._health.stop)
+        self._scratch = tempfile.TemporaryDirectory(prefix="streamminer-")
+        terms = terms_of(self._settings, options, Path(self._scratch.name))
+        holdings = Holdings(self._group, terms, replace(execution, cancel=self._health.stop), self._health)
+        super().__init__(holdings, [name for name, _ in self._settings.queries], options, execution)
+        plan = self._settings.plan
+        self._worker = Worker(self._group, self._holdings, self._health, plan, self._announce)
+        self._subscribers: list[Callable[[Snapshot], None]] = []
+        self._rejects: deque[Rejected] = deque(maxlen=_RECENT_REJECTS)
+        self._started_at = datetime.now(UTC)
+        self._published_at: datetime | None = None
+        self._state: State = "starting"
+        self._stopping = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def run(self) -> None:
+        log.info("started", extra={"source": self._options.source, "group": self._options.group})
+        until_caught_up = self._options.until_caught_up
+        worker = self._crew.start("group", lambda: self._worker.run(until_caught_up=until_caught_up))
+        try:
+            while worker.is_alive() and not self._health.stop.is_set():
+                self._state = "running" if self._worker.ready else "starting"
+                self._rate.sample(self._worker.admitted)
+                worker.join(0.2)
+        finally:
+            self.stop()
+            self._state = "stopping"
+            self._turns.cancel_all()
+            self._crew.dismiss()
+            self._state = "stopped" if self._crew.failure is None else "failed"
+        if self._crew.failure is not None:
+            raise self._crew.failure
+
+    def stop(self) -> None:
+        """Safe in a signal handler, which may interrupt this very call."""
+        if not self._stopping:
+            self._stopping = True
+            self._health.stop.set()
+
+    def subscribe(self, callback: Callable[[Snapshot], None]) -> Callable[[], None]:
+        self._subscribers.append(callback)
+        return lambda: self._subscribers.remove(callback)
+
+    def status(self) -> Status:
+        """Counts of input cover the whole life of the partitions that it owns now."""
+        partitions = [held.partition for held in self._holdings.held.values()]
+        heads, plan, worker = [each.head for each in partitions], self._settings.plan, self._worker
+        newest = max((head.intake.newest for head in heads), default=NEVER)
+        problems = (self._health.problem, self._holdings.keys.problem, worker.problem)
+        tracks = [track for each in partitions for track in [*each.stream.ledger.tracks.values()]]
+        return Status(
+            **msgspec.structs.asdict(self._holdings.tally),
+            state=self._state,
+            problem="; ".join(filter(None, problems)) or None,
+            source=self._settings.source,
+            sink=self._settings.sink,
+            window=plan.window.text,
+            every=plan.every.text,
+            names=tuple(self._names),
+            keys=len(tracks) - len(partitions),
+            started_at=self._started_at,
+            transactions=sum(head.intake.serial for head in heads),
+            late=sum(head.stream.late for head in heads),
+            duplicates=sum(head.intake.duplicates for head in heads),
+            rejected=sum(head.rejected for head in heads),
+            voided=sum(head.stream.voided + head.intake.voided_baskets for head in heads),
+            unmatched_voids=sum(head.stream.unmatched_voids for head in heads),
+            lag=None if self._health.problem else worker.lag,
+            unpublished=sum(len(each.output.snapshots) for each in partitions),
+            open_baskets=sum(each.intake.open_baskets for each in partitions),
+            window_transactions=sum(track.rows.indexed for track in tracks),
+            newest_time=None if newest == NEVER else to_time(newest),
+            throughput=self._rate.value,
+            last_snapshot_at=self._published_at,
+        )
+
+    def rejects(self, limit: int | None = None) -> list[Rejected]:
+        """The newest of this process. The dead-letter topic has them all."""
+        return list(self._rejects)[:limit]
+
+    def _announce(self, output: Output) -> None:
+        for snapshot, _ in output.snapshots:
+            self._published_at = datetime.now(UTC)
+            for callback in list(self._subscribers):
+                callback(snapshot)
+        for position, reason, received, message, *_ in output.refusals[-_RECENT_REJECTS:]:
+            number = self._rejects[0].number + 1 if self._rejects else 1
+            self._rejects.appendleft(Rejected(number, position, reason, to_time(received), message))
+        if output.refusals:
+            where = {"position": position, "reason": reason, "topic": self._group.rejects.name}
+            log.warning("set aside", extra=where | {"count": len(output.refusals)})
