@@ -18,5 +18,6 @@ class BrokenStreamError(StreamMinerError):
 def changed_source(cause: str) -> BrokenStreamError:
     return BrokenStreamError(
         f"{cause}; to keep the stored data and go on from the start of what is there now, "
-        "run once with --accept-changed-source, or else start afresh with a new --state folder or --group"
+        "run once with --accept-changed-source, or else start afresh with a new --state folder "
+        "or --group"
     )

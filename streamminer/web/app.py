@@ -17,7 +17,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from streamminer.model.errors import InputError, StreamMinerError
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.service.status import BusyError
 from streamminer.web.endpoints import Endpoints
 from streamminer.web.events import Events
@@ -35,7 +35,7 @@ THREADS: dict[Lane, int] = {"watch": 4, "read": 2, "search": MAX_CALLS_PER_LANE}
 CHECK_SECONDS = 0.1
 
 
-def build_app(service: Service, options: HttpOptions, closing: threading.Event) -> ASGIApp:
+def build_app(service: Running, options: HttpOptions, closing: threading.Event) -> ASGIApp:
     """Once `closing` is set, every event stream and waiting call ends."""
     needs_token = options.http_token is not None
     api, events = Endpoints(service), Events(service, closing)

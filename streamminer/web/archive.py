@@ -5,7 +5,7 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 
 from streamminer.mining.snapshot import Snapshot
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.service.status import Published
 from streamminer.web.requests import Series, Stored
 from streamminer.web.shelf import Shelf, weight_of
@@ -21,7 +21,7 @@ class Dated(NamedTuple):
 
 
 class Archive:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Running) -> None:
         self._service = service
         self._shelf = Shelf(3 * RECENT_BYTES)
 

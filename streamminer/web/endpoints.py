@@ -10,7 +10,7 @@ from starlette.responses import Response
 from streamminer.formats.writing.snapshots import encode_snapshot, write_snapshot
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.answers import Explanation, Suggestions
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.web import requests
 from streamminer.web.archive import RECENT_SNAPSHOTS, Archive, no_snapshot
 from streamminer.web.documents import Health, History, Reject
@@ -25,7 +25,7 @@ MEASURED = 100
 
 
 class Endpoints:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Running) -> None:
         self._service = service
         self._archive = Archive(service)
         self._answers = Shelf(ANSWER_BYTES)

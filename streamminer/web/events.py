@@ -11,7 +11,7 @@ from starlette.responses import Response, StreamingResponse
 
 from streamminer.formats.writing.values import encode_value
 from streamminer.mining.snapshot import Snapshot
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.service.status import BusyError
 from streamminer.web.documents import Announcement, Pulse
 
@@ -21,7 +21,7 @@ TICKS_PER_SECOND = 4
 
 
 class Events:
-    def __init__(self, service: Service, closing: threading.Event) -> None:
+    def __init__(self, service: Running, closing: threading.Event) -> None:
         self._service = service
         self._closing = closing
         self._streams = 0

@@ -8,7 +8,7 @@ from msgspec import Struct
 from starlette.responses import HTMLResponse
 
 from streamminer.model.answers import Explanation, Suggestions
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.service.status import Status
 from streamminer.web import requests
 from streamminer.web.documents import Health, History, Reject, Snapshot
@@ -42,7 +42,7 @@ class Route:
         return "POST" if self.lane == "search" else "GET"
 
 
-def operation_routes(service: Service, api: Endpoints, events: Events, page: bytes) -> list[Route]:
+def operation_routes(service: Running, api: Endpoints, events: Events, page: bytes) -> list[Route]:
     def watch(path: str, summary: str, handler: Callable[..., Any], **answer: Any) -> Route:
         return Route(path, summary, handler, lane="watch", **answer)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from streamminer.model.errors import StreamMinerError
-from streamminer.service.service import Service
+from streamminer.service.running import Running
 from streamminer.web.app import build_app
 from streamminer.web.options import LOOPBACK, HttpOptions
 
@@ -17,7 +17,7 @@ STOP_SECONDS = 1
 
 
 @contextmanager
-def serving(service: Service, options: HttpOptions) -> Iterator[str]:
+def serving(service: Running, options: HttpOptions) -> Iterator[str]:
     """Serve `service` until the block ends. Gives the dashboard's address."""
     closing = threading.Event()
     config = uvicorn.Config(

@@ -3,6 +3,7 @@
 import logging
 import sys
 from contextlib import ExitStack
+from typing import Any
 
 from streamminer.cli.logs import is_terminal, notify
 from streamminer.cli.options import SearchOptions
@@ -13,6 +14,7 @@ from streamminer.connectors.options import KafkaOptions
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 from streamminer.service.options import StreamOptions
+from streamminer.service.running import Running
 from streamminer.service.service import Service
 from streamminer.web.options import HttpOptions
 
@@ -29,15 +31,18 @@ def execute(sources: list[str], settings: Settings) -> int:
         from streamminer.cli.live import LiveTable
 
         table = LiveTable(list(queries))
-    service = Service(
-        options,
-        queries,
-        input_options=settings.build(InputOptions),
-        kafka=settings.build(KafkaOptions),
-        execution=settings.build(SearchOptions).execution(),
-        notify=notify,
-        sink=table,
-    )
+    parts: dict[str, Any] = {
+        "input_options": settings.build(InputOptions),
+        "kafka": settings.build(KafkaOptions),
+        "execution": settings.build(SearchOptions).execution(),
+    }
+    service: Running
+    if options.group is None:
+        service = Service(options, queries, **parts, notify=notify, sink=table)
+    else:
+        from streamminer.service.group.service import GroupService
+
+        service = GroupService(options, queries, **parts)
     with stopped_by_signals(service.stop), service, compile_notice(), ExitStack() as shown:
         if http.http is not None:
             from streamminer.web.server import serving

@@ -121,9 +121,7 @@ class TableSource:
 
     live = False
 
-    def __init__(
-        self, path: Path, read: ReadTable, position: Position | None, accept_change: bool
-    ):
+    def __init__(self, path: Path, read: ReadTable, position: Position | None, accept_change: bool):
         self._path, self._read, self._accept_change = path, read, accept_change
         self._position = position or {}
         self._batch: Batch | None = None

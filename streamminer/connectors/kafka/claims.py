@@ -25,7 +25,9 @@ class Claims:
     def add(self, keys: Collection[str], partition: int) -> dict[str, frozenset[int]]:
         """Gives every key's partitions, with all that any member had claimed before."""
         claims = (msgspec.json.encode([key, partition]) for key in keys)
-        sent = [self._producer.send(self._place.topic, b"seen", claim, partition=0) for claim in claims]
+        sent = [
+            self._producer.send(self._place.topic, b"seen", claim, partition=0) for claim in claims
+        ]
         for future in sent:
             future.get()
         for record in records_to_end(self._connection.admin, self._consumer, self._place):

@@ -132,7 +132,9 @@ class Group:
     def _patience(self) -> int:
         return int(CALL_SECONDS + self.options.group_timeout)
 
-    def _call(self, work: Callable[[Any, _Clients], Result], timeout: float = CALL_SECONDS) -> Result:
+    def _call(
+        self, work: Callable[[Any, _Clients], Result], timeout: float = CALL_SECONDS
+    ) -> Result:
         connection = self._connection
         try:
             clients = self._clients = self._clients or connection.call(

@@ -141,7 +141,9 @@ class Diary:
                 yield from _admit_again(screened, step, intake).records
 
 
-def _recut(messages: Iterator[Messages], steps: Iterable[Step]) -> Iterator[tuple[list[bytes], Int64s]]:
+def _recut(
+    messages: Iterator[Messages], steps: Iterable[Step]
+) -> Iterator[tuple[list[bytes], Int64s]]:
     values: list[bytes] = []
     stamps = np.zeros(0, np.int64)
     for step in steps:

@@ -20,6 +20,7 @@ from streamminer.connectors.kafka.source import KafkaSource
 from streamminer.connectors.kafka.topics import EARLIEST
 from streamminer.connectors.sink import dead_letter
 from streamminer.connectors.source import Messages
+from streamminer.mining.snapshot import Snapshot
 from streamminer.model.errors import CancelledError
 from streamminer.model.execution import Execution
 from streamminer.service.desk import Desk
@@ -28,7 +29,6 @@ from streamminer.service.group.partition import FORMAT, Head, Means, Output, Par
 from streamminer.service.group.rules import Terms, check_same
 from streamminer.service.health import Health
 from streamminer.service.status import Published
-from streamminer.mining.snapshot import Snapshot
 from streamminer.store.marks import Tally
 
 Result = TypeVar("Result")
@@ -107,7 +107,9 @@ class Holdings:
         group, places = self._group, {str(number): at for number, at in offsets.items()}
         position = {**self.ask(group.layout).identity, "offsets": places}
         options = group.options
-        options = msgspec.structs.replace(options, accept_changed_source=False) if exact else options
+        options = (
+            msgspec.structs.replace(options, accept_changed_source=False) if exact else options
+        )
         return KafkaSource(group.source, position, options, group.stop, partitions=list(offsets))
 
     def first_offset(self, number: int) -> int:

@@ -13,13 +13,12 @@ from streamminer.connectors.source import Messages
 from streamminer.formats.reading.messages import MessageDecoder
 from streamminer.formats.writing.snapshots import encode_snapshot
 from streamminer.mining.snapshot import Snapshot
-from streamminer.model.batch import Batch
 from streamminer.model.errors import CancelledError
 from streamminer.model.execution import Execution
-from streamminer.model.times import format_time, time_zone
+from streamminer.model.times import time_zone
 from streamminer.service.group.diary import Diary, Reread, Step
-from streamminer.service.group.results import Results
 from streamminer.service.group.past import Past
+from streamminer.service.group.results import Results
 from streamminer.service.group.rules import KeyedScreen, Terms
 from streamminer.service.health import wall_clock
 from streamminer.service.pacing import Pacer
@@ -29,9 +28,9 @@ from streamminer.store.rejects import Refusal
 from streamminer.windows.chunk import FOREVER
 from streamminer.windows.intake import IntakeState
 from streamminer.windows.ledger import StreamState, Window
-from streamminer.windows.record import NEVER, Record, Signal, rows_by_key
+from streamminer.windows.record import NEVER, Record, Signal
 from streamminer.windows.stream import Stream, Trigger
-from streamminer.windows.view import View, window_of
+from streamminer.windows.view import View
 
 log = logging.getLogger(__name__)
 
@@ -191,7 +190,11 @@ class Partition:
 
     def _fire(self, trigger: Trigger) -> None:
         ledger = self.stream.ledger
-        window = self._past.window(trigger, self.head.forgotten) if trigger.revised else ledger.window(*trigger[:3])
+        window = (
+            self._past.window(trigger, self.head.forgotten)
+            if trigger.revised
+            else ledger.window(*trigger[:3])
+        )
         if window is not None:
             for snapshot in self._reporter.report(self.view(window), revised=trigger.revised):
                 encoded = encode_snapshot(snapshot)

@@ -46,7 +46,9 @@ class Past:
                 whole = Batch.concat(list(self._batches(segments, start, end)))
                 self._shares = {each: whole.take(rows) for each, rows in rows_by_key(whole)}
         if self._shares is None:
-            log.warning("late data is too old to revise", extra={"key": key, "end": format_time(end)})
+            log.warning(
+                "late data is too old to revise", extra={"key": key, "end": format_time(end)}
+            )
             return None
         batch = self._shares.get(key, Batch.empty())
         return window_of([batch], self._stream.plan.decimals, key, start, end)

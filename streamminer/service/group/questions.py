@@ -1,38 +1,20 @@
 """What an instance can say of the keys that it owns. Any thread may ask."""
 
-import logging
-import tempfile
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Self, TypeVar
+from typing import TypeVar
 
-import msgspec
-
-from streamminer.connectors.kafka.group import Group
-from streamminer.connectors.options import KafkaOptions, parse_topic
 from streamminer.mining.snapshot import Snapshot
-from streamminer.model.answers import Explanation, Suggestions, to_time
+from streamminer.model.answers import Explanation, Suggestions
 from streamminer.model.errors import InputError
 from streamminer.model.execution import Execution
-from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
-from streamminer.service.crew import Crew
-from streamminer.service.gauges import Rate
 from streamminer.service.group.holdings import Holding, Holdings, Shown
-from streamminer.service.group.partition import Output
-from streamminer.service.group.rules import check_options, terms_of
-from streamminer.service.group.worker import Worker
-from streamminer.service.health import Health
 from streamminer.service.options import TIME_LIMIT, StreamOptions
-from streamminer.service.setup import settings_of
-from streamminer.service.status import Published, Rejected, State, Status
+from streamminer.service.status import Published
 from streamminer.service.turns import Turn, Turns
 from streamminer.store.history import Time
-from streamminer.windows.record import NEVER
 from streamminer.windows.view import Ranking, View
 
 Answer = TypeVar("Answer")
@@ -137,5 +119,4 @@ class Questions:
         names = self._names
         name = names[0] if name is None and None not in names else name
         holding = None if key is None else self._holding(key)
-        return holding and holding.shown.get((name, key))
-
+        return holding.shown.get((name, key)) if holding else None

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -58,7 +57,8 @@ def check_options(options: StreamOptions, reading: InputOptions) -> None:
 def terms_of(settings: Settings, options: StreamOptions, scratch: Path) -> Terms:
     """The tables are copied to `scratch`, so that saving over one changes nothing in mid-run."""
     plan, reading = settings.plan, settings.input
-    fixed: dict[str, Any] = msgspec.structs.asdict(reading)
+    usual, given = map(msgspec.structs.asdict, (InputOptions(), reading))
+    fixed = {name: value for name, value in given.items() if value != usual[name]}
     fixed |= {"window": plan.window.text, "every": plan.every.text, "dedupe": settings.dedupe}
     fixed["grace"] = format_duration(plan.grace)
     for name in _TABLES:
@@ -67,14 +67,16 @@ def terms_of(settings: Settings, options: StreamOptions, scratch: Path) -> Terms
             copy.write_bytes(content)
             fixed[name] = f"(a table with checksum {hashlib.sha256(content).hexdigest()[:12]})"
             reading = msgspec.structs.replace(reading, **{name: str(copy)})
-    stated = {name: str(value) for name, value in fixed.items() if value not in (None, False, ())}
+    stated = {name: str(value) for name, value in fixed.items() if value is not None}
     return Terms(msgspec.structs.replace(settings, input=reading), stated, options.only_on_change)
 
 
 def check_same(before: Mapping[str, str], now: Mapping[str, str], group: str) -> None:
     for name in sorted({*before, *now}):
         if before.get(name) != now.get(name):
-            was = f"with {_flag(name)} {before[name]}" if name in before else f"without {_flag(name)}"
+            was = (
+                f"with {_flag(name)} {before[name]}" if name in before else f"without {_flag(name)}"
+            )
             raise InputError(
                 f"group {group} runs {was}, and a change would alter the windows that it rebuilds "
                 "from the topic; keep that setting, or give a new --group"

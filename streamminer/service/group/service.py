@@ -2,39 +2,34 @@
 
 import logging
 import tempfile
-import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 
 from streamminer.connectors.kafka.group import Group
 from streamminer.connectors.options import KafkaOptions, parse_topic
 from streamminer.mining.snapshot import Snapshot
-from streamminer.model.answers import Explanation, Suggestions, to_time
-from streamminer.model.errors import InputError
 from streamminer.model.execution import Execution
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
+from streamminer.model.times import to_datetime
 from streamminer.service.crew import Crew
 from streamminer.service.gauges import Rate
-from streamminer.service.group.holdings import Holding, Holdings, Shown
+from streamminer.service.group.holdings import Holdings
 from streamminer.service.group.partition import Output
 from streamminer.service.group.questions import Questions
 from streamminer.service.group.rules import check_options, terms_of
 from streamminer.service.group.worker import Worker
 from streamminer.service.health import Health
-from streamminer.service.options import TIME_LIMIT, StreamOptions
+from streamminer.service.options import StreamOptions
 from streamminer.service.setup import settings_of
-from streamminer.service.status import Published, Rejected, State, Status
-from streamminer.service.turns import Turn, Turns
-from streamminer.store.history import Time
+from streamminer.service.status import Rejected, State, Status
 from streamminer.windows.record import NEVER
-from streamminer.windows.view import Ranking, View
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +55,9 @@ class GroupService(Questions):
         self._group = Group(str(options.group), source, output, rejects, kafka, self._health.stop)
         self._scratch = tempfile.TemporaryDirectory(prefix="streamminer-")
         terms = terms_of(self._settings, options, Path(self._scratch.name))
-        holdings = Holdings(self._group, terms, replace(execution, cancel=self._health.stop), self._health)
+        holdings = Holdings(
+            self._group, terms, replace(execution, cancel=self._health.stop), self._health
+        )
         super().__init__(holdings, [name for name, _ in self._settings.queries], options, execution)
         plan = self._settings.plan
         self._worker = Worker(self._group, self._holdings, self._health, plan, self._announce)
@@ -80,7 +77,9 @@ class GroupService(Questions):
     def run(self) -> None:
         log.info("started", extra={"source": self._options.source, "group": self._options.group})
         until_caught_up = self._options.until_caught_up
-        worker = self._crew.start("group", lambda: self._worker.run(until_caught_up=until_caught_up))
+        worker = self._crew.start(
+            "group", lambda: self._worker.run(until_caught_up=until_caught_up)
+        )
         try:
             while worker.is_alive() and not self._health.stop.is_set():
                 self._state = "running" if self._worker.ready else "starting"
@@ -133,7 +132,7 @@ class GroupService(Questions):
             unpublished=sum(len(each.output.snapshots) for each in partitions),
             open_baskets=sum(each.intake.open_baskets for each in partitions),
             window_transactions=sum(track.rows.indexed for track in tracks),
-            newest_time=None if newest == NEVER else to_time(newest),
+            newest_time=None if newest == NEVER else to_datetime(newest),
             throughput=self._rate.value,
             last_snapshot_at=self._published_at,
         )
@@ -149,7 +148,9 @@ class GroupService(Questions):
                 callback(snapshot)
         for position, reason, received, message, *_ in output.refusals[-_RECENT_REJECTS:]:
             number = self._rejects[0].number + 1 if self._rejects else 1
-            self._rejects.appendleft(Rejected(number, position, reason, to_time(received), message))
+            self._rejects.appendleft(
+                Rejected(number, position, reason, to_datetime(received), message)
+            )
         if output.refusals:
             where = {"position": position, "reason": reason, "topic": self._group.rejects.name}
             log.warning("set aside", extra=where | {"count": len(output.refusals)})
