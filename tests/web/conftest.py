@@ -3,6 +3,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.web.running import Running
+
 OFF_THE_NETWORK = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -17,8 +19,6 @@ OFF_THE_NETWORK = [
 @pytest.fixture
 def start(tmp_path):
     """Starts a service that stops with the test."""
-    from tests.web.running import Running
-
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(Running(tmp_path, **options))
 
