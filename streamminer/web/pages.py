@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
-from streamminer.formats.writing.schema import WindowDocument
 from streamminer.formats.writing.values import window_time
 from streamminer.mining.changes import compare
 from streamminer.mining.snapshot import Snapshot
@@ -18,6 +17,13 @@ from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import to_decimal
 
 FEED_ITEMSETS = 4
+
+
+class Window(Struct):
+    transactions: int
+    total_utility: Decimal
+    start: datetime | None
+    end: datetime | None
 
 
 class Row(Struct, kw_only=True):
@@ -44,7 +50,7 @@ class Page(Struct, kw_only=True):
     sequence: int | None
     revision: int
     published_at: datetime | None = None
-    window: WindowDocument
+    window: Window
     query: dict[str, Any]
     min_utility: Decimal | None
     complete: bool
@@ -99,7 +105,7 @@ def page_of(
         key=snapshot.key,
         sequence=snapshot.sequence,
         revision=snapshot.revision,
-        window=WindowDocument(window.transactions, snapshot.total_utility, start, end),
+        window=Window(window.transactions, snapshot.total_utility, start, end),
         query=snapshot.query.describe(),
         min_utility=snapshot.min_utility,
         complete=snapshot.complete,

@@ -10,6 +10,7 @@ import uvicorn
 from streamminer.model.errors import StreamMinerError
 from streamminer.service.running import Running
 from streamminer.web.app import build_app
+from streamminer.web.dispatch import Dispatcher
 from streamminer.web.options import LOOPBACK, HttpOptions
 
 # A caller that has stopped reading gets this long; SIGTERM must be done within 5 s in all.
@@ -19,9 +20,9 @@ STOP_SECONDS = 1
 @contextmanager
 def serving(service: Running, options: HttpOptions) -> Iterator[str]:
     """Serve `service` until the block ends. Gives the dashboard's address."""
-    closing = threading.Event()
+    dispatcher = Dispatcher()
     config = uvicorn.Config(
-        build_app(service, options, closing),
+        build_app(service, options, dispatcher),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -39,9 +40,10 @@ def serving(service: Running, options: HttpOptions) -> Iterator[str]:
         try:
             yield url
         finally:
-            closing.set()
+            dispatcher.closing.set()
             server.should_exit = True
             thread.join(STOP_SECONDS + 0.5)
+            dispatcher.dismiss()
 
 
 def _listen(options: HttpOptions) -> socket.socket:

@@ -7,12 +7,12 @@ import time
 from contextlib import ExitStack
 
 import httpx
-from streamminer.service.service import Service
 
 from streamminer.connectors.source import Delivery, Messages
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
 from streamminer.service.options import StreamOptions
+from streamminer.service.service import Service
 from streamminer.web.options import HttpOptions
 from streamminer.web.server import serving
 

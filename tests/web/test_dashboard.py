@@ -122,7 +122,7 @@ def test_hostile_names_stay_text(start, page):
     key, name = HOSTILE_NAMES[:2]
     queries = {"plain": Query(top=1), name: Query()}
     running = start(window=4, every=2, queries=queries, inputs={"key_by": "key"})
-    sale = {"items": HOSTILE_NAMES, "key": key}
+    sale = basket(key, **dict.fromkeys(HOSTILE_NAMES, 1))
     sales = [sale | {"id": id} for id in HOSTILE_NAMES[:2]]
     running.send(*[basket(key, tea=1)] * 2, *sales, key.encode(), snapshots=8)
     page.goto(running.url)
@@ -143,7 +143,7 @@ def test_huge_and_incomplete_snapshots_fit_a_phone(start, page):
     many = Query(top=100_000, kind="all", with_items=("part 0",))
     queries = {"many": many, "wide": Query()}
     running = start(window=4, queries=queries)
-    wide = {"items": [f"a very long product name, number {at} " * 3 for at in range(600)]}
+    wide = basket(**{f"a very long product name, number {at}" * 3: 1 for at in range(600)})
     deep = basket(**{f"part {at}": 2**at for at in range(18)})
     running.send(wide, wide, deep, deep, snapshots=2)
     page.set_viewport_size({"width": 360, "height": 740})

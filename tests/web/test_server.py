@@ -99,10 +99,12 @@ def test_searches_hold_up_neither_probes_nor_stopping(start, monkeypatch):
             wait_until(lambda: len(started) == 10)
             assert other.get(f"{url}healthz").status_code == 200
             stream = other.send(other.build_request("GET", f"{url}events"), stream=True)
+            lines = stream.iter_lines()
+            assert next(lines) == "event: status"
             began = time.monotonic()
         assert time.monotonic() - began < 5
         assert {call.result().status_code for call in calls} == {503}
-        assert stream.read().startswith(b"event: status")
+        assert list(lines)[-1] == "", "the stream must end after a whole event"
     assert all(cancel.is_set() for cancel in started)
 
 
