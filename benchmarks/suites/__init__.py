@@ -1,0 +1,1 @@
+"""Each suite is a function that takes a `Bench` and yields `Result`s."""
