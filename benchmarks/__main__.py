@@ -16,10 +16,19 @@ from pathlib import Path
 from benchmarks.bench import Bench, MissingError, WrongAnswerError
 from benchmarks.chart import chart
 from benchmarks.results import Result
-from benchmarks.suites import files
+from benchmarks.suites import files, ingest, intake, search, sliding, wide
 from streamminer.model.execution import usable_cores
 
-SUITES = {suite.__name__: suite for suite in (files.efim, files.spmf, files.namesakes, files.alone)}
+SUITES = {
+    suite.__name__: suite
+    for suite in (
+        *(files.efim, files.spmf, files.namesakes, files.alone),
+        *(search.months, search.threads, search.dask),
+        *(intake.add, intake.memory, intake.csv, intake.startup, ingest.kafka),
+        *(sliding.refresh, sliding.fallback, sliding.afresh, sliding.fhmds),
+        wide.wide,
+    )
+}
 
 
 def main(arguments=None):
@@ -88,6 +97,7 @@ def _parser():
         ("scale", float, Bench.scale, "multiplies the size of simulated data"),
         ("seed", int, Bench.seed, "of simulated data"),
         ("slides", int, Bench.slides, "of each window in the refresh suites"),
+        ("peer-every", int, Bench.peer_every, "in `afresh`, run the peer on every Nth window"),
         ("output", Path, "benchmarks/results", "folder for the results and the chart"),
     ):
         parser.add_argument(f"--{name}", type=kind, default=default, help=f"{about} ({default})")

@@ -29,6 +29,7 @@ class Bench:
     threads: int = 2
     scale: float = 1
     slides: int = 100
+    peer_every: int = 1
     seed: int = 0
 
     def wants(self, case):

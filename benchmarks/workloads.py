@@ -9,6 +9,9 @@ import polars as pl
 
 from benchmarks.answers import Answer, Checker, read_answer
 from benchmarks.bench import command
+from streamminer.formats.reading.reader import Reader
+from streamminer.mining.live import LiveWindow
+from streamminer.model.input_options import InputOptions
 from streamminer.simulator.clickstream import clickstream
 from streamminer.simulator.shop import shop
 from streamminer.simulator.simulation import Simulation
@@ -84,6 +87,20 @@ def spmf_file(bench, name):
     return path
 
 
+def read_batch(bench, name):
+    if name == "online_retail":
+        options = InputOptions.of(transaction="InvoiceNo", item="StockCode")
+        return Reader(options).read(bench.data / f"{name}.csv.gz").batch
+    return Reader(InputOptions(decimals=0)).read(spmf_file(bench, name)).batch
+
+
+def window_of(batch):
+    """Both indexes, as the service keeps them. Thresholds are in the batch's own units."""
+    window = LiveWindow(decimals=0)
+    window.add(batch)
+    return window
+
+
 def write_spmf(batch, path, names=None):
     """Utilities are written as whole units. Without `names`, items are numbered from 1."""
     items = batch.items + 1 if names is None else pl.Series(names).gather(batch.items)
@@ -102,6 +119,12 @@ def large_shop(bench, count, items=50_000, **options):
     return Simulation(scenario, bench.seed, promotion_at=count // 2, rate=10)
 
 
+def threshold_for(batch, share):
+    """That share of the total, but no less than one basket, which has too many subsets."""
+    worths = np.add.reduceat(batch.utilities, batch.offsets[:-1])
+    return int(max(worths.sum() * share, worths.max()))
+
+
 def _recorded(data):
     with open(data / "expected.tsv", newline="") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["timed"] == "yes"]
@@ -112,7 +135,7 @@ def _recorded(data):
 
 def _simulated(bench):
     for name in _SIMULATED:
-        threshold = int(_simulated_batch(bench, name).utilities.sum()) // 1000
+        threshold = threshold_for(_simulated_batch(bench, name), 0.001)
         yield Workload(name, "all", "min-utility", threshold)
         yield Workload(name, "closed", "min-utility", threshold)
         yield Workload(name, "all", "top", 100)
