@@ -27,6 +27,8 @@ class Command:
     sections: Mapping[str, list[Option]]
     least_operands: int = 0
     most_operands: float = 0
+    operand: str | None = None
+    """The option that a single operand stands for."""
     long_running: bool = False
 
     @functools.cached_property
@@ -81,6 +83,7 @@ _COMMANDS = [
         }
         | _GENERAL,
         most_operands=1,
+        operand="source",
         long_running=True,
     ),
     Command(
@@ -175,6 +178,7 @@ _COMMANDS = [
         "It needs nothing else installed, and removes its data when it ends.",
         {"demo": _of(own.DemoOptions), "HTTP": _of(HttpOptions)} | _GENERAL,
         most_operands=1,
+        operand="scenario",
     ),
 ]
 COMMANDS = {command.name: command for command in _COMMANDS}

@@ -68,6 +68,8 @@ def _call(command: Command, arguments: list[str], literal: list[str]) -> Call:
     if not command.least_operands <= len(operands) <= command.most_operands:
         problem = "too few" if len(operands) < command.least_operands else "too many"
         raise InputError(f"{problem} arguments; usage: {parser.prog} {command.usage}")
+    if command.operand and operands:
+        setattr(flags, command.operand, operands.pop())
     return Call(command, operands, vars(flags))
 
 

@@ -28,9 +28,9 @@ from streamminer.web.options import HttpOptions
 from streamminer.web.server import serving
 
 
-def execute(scenarios: list[str], settings: Settings) -> int:
+def execute(_: list[str], settings: Settings) -> int:
     watched = is_terminal(sys.stdout)
-    options = settings.build(DemoOptions, scenario=next(iter(scenarios), settings.get("scenario")))
+    options = settings.build(DemoOptions)
     http = settings.build(HttpOptions, http=settings.get("http") or "0")
     story = plot.Story(options, endless=watched if options.endless is None else options.endless)
     table = LiveTable([plot.BUNDLES]) if watched else _Transcript(story)

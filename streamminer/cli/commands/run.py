@@ -21,8 +21,8 @@ from streamminer.web.options import HttpOptions
 log = logging.getLogger(__name__)
 
 
-def execute(sources: list[str], settings: Settings) -> int:
-    options = settings.build(StreamOptions, source=next(iter(sources), settings.get("source")))
+def execute(_: list[str], settings: Settings) -> int:
+    options = settings.build(StreamOptions)
     if not options.source:
         raise InputError("give a SOURCE: a file, - for standard input, or kafka://host:port/topic")
     queries, http = settings.queries(), settings.build(HttpOptions)
