@@ -85,7 +85,7 @@ def _parser(name: str) -> _Parser:
     command = COMMANDS[name]
     parser = _Parser(
         prog=f"streamminer {name}",
-        usage=f"%(prog)s {command.usage} [options]",
+        usage=f"%(prog)s {command.usage}",
         description=f"{command.summary} {command.details}",
         epilog="An option such as --log-level can also be set by STREAMMINER_LOG_LEVEL, "
         "or by log_level in the --config file.",
