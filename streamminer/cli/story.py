@@ -26,7 +26,7 @@ TICK_SECONDS = 0.02
 
 BUNDLES = "bundles"
 QUERIES: dict[str | None, Query] = {
-    BUNDLES: Query(kind="maximal", min_utility="0.5%", min_length=2, min_bond=0.05),
+    BUNDLES: Query(top=15, min_length=2, min_bond=0.2),
     "best": Query(top=100),
 }
 _SCENARIOS = {"shop": shop, "clickstream": clickstream}

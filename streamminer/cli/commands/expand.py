@@ -15,5 +15,5 @@ def execute(files: list[str], settings: Settings) -> int:
     with compile_notice():
         with results.searching(settings, limits, output) as execution:
             closed = read_snapshot(files[0])
-            snapshot = closed.expand(limits.max_results, limits.time_limit, execution)
+            snapshot = closed.expand(limits.max_results, limits.time_limit, execution).snapshot
         return results.write([snapshot], output, execution, title=Path(files[0]).name)
