@@ -25,7 +25,6 @@ FRAMES_A_SECOND = 4
 class _Heading(msgspec.Struct):
     name: str | None = None
     key: str | None = None
-    request_id: str | None = None
     sequence: int | None = None
 
 
@@ -34,7 +33,6 @@ class LiveTable:
 
     def __init__(self, names: Sequence[str | None]) -> None:
         self._newest: dict[str | None, bytes | Snapshot | None] = dict.fromkeys(names)
-        self._has_whole = False
         self._lock = threading.Lock()
 
     def resume(self, mark: Mark) -> Mark:
@@ -43,11 +41,7 @@ class LiveTable:
     def publish(self, entries: Sequence[Entry]) -> Mark:
         for entry in entries:
             heading = msgspec.json.decode(entry.payload, type=_Heading)
-            if heading.sequence is None or heading.name not in self._newest:
-                continue
-            # A consumer group has no snapshot of the whole, so there any key will do.
-            self._has_whole |= heading.key is None
-            if heading.key is None or not self._has_whole:
+            if heading.sequence is not None and heading.key is None and heading.name in self._newest:
                 with self._lock:
                     self._newest[heading.name] = entry.payload
         return Mark(entries[-1].number)
