@@ -41,7 +41,11 @@ class LiveTable:
     def publish(self, entries: Sequence[Entry]) -> Mark:
         for entry in entries:
             heading = msgspec.json.decode(entry.payload, type=_Heading)
-            if heading.sequence is not None and heading.key is None and heading.name in self._newest:
+            if (
+                heading.sequence is not None
+                and heading.key is None
+                and heading.name in self._newest
+            ):
                 with self._lock:
                     self._newest[heading.name] = entry.payload
         return Mark(entries[-1].number)

@@ -19,21 +19,27 @@ from streamminer.simulator.simulation import Simulation
 WINDOW = 4000
 EVERY = 250
 PROMOTION_AT = WINDOW + 1000
-END = PROMOTION_AT + WINDOW + 500
+END = PROMOTION_AT + WINDOW + 1000
 
 PIECE_SECONDS = 0.1
 TICK_SECONDS = 0.02
 
 BUNDLES = "bundles"
 QUERIES: dict[str | None, Query] = {
-    BUNDLES: Query(top=15, min_length=2, min_bond=0.2),
+    BUNDLES: Query(top=15, min_length=2, min_bond=0.05),
     "best": Query(top=100),
 }
 _SCENARIOS = {"shop": shop, "clickstream": clickstream}
 
 
-def stream_options(state: str) -> StreamOptions:
-    return StreamOptions(state=state, window=WINDOW, every=EVERY, retain=25 * WINDOW)
+def stream_options(scenario: str, state: str) -> StreamOptions:
+    return StreamOptions(
+        source=f"simulated://{scenario}",
+        state=state,
+        window=WINDOW,
+        every=EVERY,
+        retain=25 * WINDOW,
+    )
 
 
 class Story:
@@ -47,6 +53,7 @@ class Story:
             _SCENARIOS[options.scenario](),
             seed=options.seed,
             promotion_at=PROMOTION_AT,
+            promotion_ramp=WINDOW,
             start_time=datetime.now(UTC) - timedelta(seconds=WINDOW / options.rate),
             rate=options.rate,
         )

@@ -38,7 +38,8 @@ def test_a_folder_answers_as_the_file_does(cli):
     key = ("--key", "Riverside", *JSON)
     from_file = cli("mine", "sales.csv", "--key-by", "store", *key).document()
     assert found(cli("query", "--state", "state", *key).document()) == found(from_file)
-    for question in (("explain", "brie", "red wine"), ("suggest", "brie", "--top", "2")):
+    suggest = ("suggest", "brie", "--top", "2", "--by", "confidence")
+    for question in (("explain", "brie", "red wine"), suggest):
         from_file = cli(*question, "--file", "sales.csv", "--key-by", "store", *key).document()
         assert cli(*question, "--state", "state", *key).document() == from_file
         assert "red wine" in cli(*question, "--state", "state").out

@@ -1,5 +1,6 @@
 """`streamminer demo`: the real service, on a simulated stream and a temporary state folder."""
 
+import logging
 import shutil
 import sys
 import tempfile
@@ -36,12 +37,14 @@ def execute(_: list[str], settings: Settings) -> int:
     table = LiveTable([plot.BUNDLES]) if watched else _Transcript(story)
     with _temporary_folder() as state, compile_notice(), ExitStack() as stack:
         service = Service(
-            plot.stream_options(state),
+            plot.stream_options(options.scenario, state),
             plot.QUERIES,
             input_options=InputOptions(key_by="key"),
             source=story,
             sink=table,
         )
+        if not settings.get("log_level"):
+            stack.enter_context(_without_service_log())
         stack.enter_context(stopped_by_signals(service.stop))
         stack.enter_context(service)
         service.subscribe(story.follow)
@@ -93,3 +96,13 @@ def _temporary_folder() -> Iterator[str]:
     folder = tempfile.mkdtemp(prefix="streamminer-demo-")
     with cleaned_up(lambda: shutil.rmtree(folder, ignore_errors=True)):
         yield folder
+
+
+@contextmanager
+def _without_service_log() -> Iterator[None]:
+    log = logging.getLogger("streamminer.service")
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(logging.NOTSET)
