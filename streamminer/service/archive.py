@@ -55,7 +55,7 @@ class StoredPast:
             self._read, self._shares = wanted, {None: whole}
             for each, rows in rows_by_key(whole) if stream.plan.keyed else ():
                 self._shares[each] = whole.take(rows)
-        batch = self._shares.pop(key, Batch.empty())
+        batch = self._shares.get(key, Batch.empty())
         return window_of([batch], stream.plan.decimals, key, start, end)
 
     def forget(self) -> None:

@@ -58,7 +58,7 @@ class Engine:
         self._lookahead = lookahead if options.skip_to_newest else None
         self._made: list[tuple[Snapshot, Stored]] = []
         self._saved_record = self._checkpoint.record
-        self._committed_at = self._trimmed_at = time.monotonic()
+        self._committed_at = self._saved_at = self._trimmed_at = time.monotonic()
 
     def run(self, desk: Desk, wake: threading.Event, finished: threading.Event) -> None:
         """Until `finished` is set and all that is stored has been mined."""
@@ -68,7 +68,7 @@ class Engine:
             if self._checkpoint.record < (last := self._store.log.last_number()):
                 self._apply(self._checkpoint.record + 1, desk)
             behind = self._checkpoint.record < last
-            if self._commit_is_due() or (not behind and (self._made or is_last)):
+            if _is_due(self._saved_at, COMMIT_SECONDS) or (not behind and (self._made or is_last)):
                 self._save_checkpoint()
             if desk.is_due(behind=behind):
                 self._serve(desk)
@@ -94,7 +94,7 @@ class Engine:
                 continue
             self._fire(trigger, number)
             self._progress.cursor = cursor
-            if self._commit_is_due():
+            if _is_due(self._committed_at, COMMIT_SECONDS):
                 self._commit()
             if self._health.stop.is_set():
                 raise CancelledError("stopped")
@@ -123,15 +123,12 @@ class Engine:
         self._commit()
         desk.serve(self._stream.ledger)
 
-    def _commit_is_due(self) -> bool:
-        return time.monotonic() - self._committed_at >= COMMIT_SECONDS
-
     def _save_checkpoint(self) -> None:
         if self._saved_record != self._checkpoint.record:
             self._commit(with_checkpoint=True)
-            self._saved_record = self._checkpoint.record
+            self._saved_record, self._saved_at = self._checkpoint.record, time.monotonic()
             self._stream.voided.clear()
-        if time.monotonic() - self._trimmed_at >= TRIM_SECONDS:
+        if _is_due(self._trimmed_at, TRIM_SECONDS):
             self.trim()
 
     def _commit(self, *, with_checkpoint: bool = False) -> None:
@@ -149,3 +146,7 @@ class Engine:
         self._health.commit("mining", store.database, write)
         self._made, self._committed_at = [], time.monotonic()
         self._announce([snapshot for snapshot, _ in made])
+
+
+def _is_due(since: float, seconds: float) -> bool:
+    return time.monotonic() - since >= seconds

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from streamminer.connectors.options import is_kafka
 from streamminer.connectors.source import Delivery, Source
 from streamminer.formats.reading.decoded import Notify
 from streamminer.service.health import Health, wall_clock
@@ -12,6 +13,8 @@ from streamminer.store.store import Store
 from streamminer.windows.record import Signal
 
 POLL_SECONDS = 0.2
+_TRICKLE, _GATHER_SECONDS = 200, 0.1
+"""After so few messages a topic is left to gather more: tiny records slow a restart down."""
 
 
 class Ingest:
@@ -26,6 +29,7 @@ class Ingest:
     ) -> None:
         self._store, self._health, self._source = store, health, source
         self._until_caught_up = until_caught_up
+        self._may_gather = is_kafka(store.settings.source or "")
         self._commit = partial(health.commit, "ingest", store.database)
         self._journal = Journal(store, self._commit, live=source.live, notify=notify)
         self._pacer = Pacer(store.settings.plan, self._journal.intake, wall_clock())
@@ -44,6 +48,9 @@ class Ingest:
             ended = delivery.ended or (self._until_caught_up and delivery.backlog_read)
             if self._take(delivery, retried=retried, ended=ended) or retried:
                 stored()
+            if self._may_gather and delivery.caught_up and not ended:
+                count = sum(len(part.values) for part in delivery.messages)
+                self._health.stop.wait(_GATHER_SECONDS if 0 < count < _TRICKLE else 0)
 
     def _poll(self) -> Delivery:
         try:

@@ -73,10 +73,15 @@ class Service(StateFolder):
         self._ingest: Ingest | None = None
         self._saved_gauges: Gauges | None = None
         try:
-            self._source, self._sink = source or self._open_source(), sink or self._open_sink()
+            self._sink, self._source = sink or self._open_sink(), source or self._open_source()
         except BaseException:
-            self.close()
+            self._store.close()
             raise
+
+    def close(self) -> None:
+        if self._ingest is None:
+            self._source.close()
+        super().close()
 
     def run(self) -> None:
         """Until the source ends and all is published, or until `stop`. Call it once."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from streamminer.connectors.options import is_kafka
+from streamminer.connectors.options import is_kafka, parse_topic
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import DEFAULT_MAX_RESULTS, Query
@@ -66,7 +66,7 @@ def _check_addresses(options: StreamOptions) -> None:
     used: dict[str, str] = {}
     for option, address in {"the source": options.source, "--to": options.to, **topics}.items():
         if address is not None and address != "-":
-            place = address.rstrip("/") if is_kafka(address) else os.path.realpath(address)
+            place = str(parse_topic(address)) if is_kafka(address) else os.path.realpath(address)
             if used.setdefault(place, option) != option:
                 raise InputError(f"{option} is the same as {used[place]}; give each its own")
 

@@ -1,0 +1,213 @@
+"""Restarts with other settings, damage, trimming and rejects."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from streamminer import InputError, Miner, MoneyRangeError, StreamMinerError
+from streamminer.connectors.files import sources
+from streamminer.model.query import Query
+from streamminer.service.folder import StateFolder
+from streamminer.service.retry import retry_rejects
+from streamminer.store.log import Log
+from tests import oracle
+from tests.stream.support import (
+    EVERYTHING,
+    START,
+    Feed,
+    itemsets,
+    lines_of,
+    published,
+    run,
+    running,
+    sale,
+    service,
+    shop,
+    until,
+)
+
+
+def sql(folder, statement):
+    with closing(sqlite3.connect(folder / "state" / "store.sqlite")) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def mined(messages, **query):
+    return oracle.mine(list(map(lines_of, messages)), **query or EVERYTHING)
+
+
+@pytest.fixture
+def small_records(monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 2000)
+
+
+@pytest.mark.parametrize(
+    ("settings", "last"),
+    [
+        ({"window": 10, "query": {"top": 2}}, slice(30, 40)),
+        ({"window": 35, "every": 7}, slice(5, 40)),
+        ({"window": "5m", "every": "1m"}, slice(12, 40)),
+        ({}, slice(0, 40)),
+    ],
+)
+@pytest.mark.parametrize("first", [10, "1m"])
+def test_a_new_query_window_or_trigger_works_on_the_stored_data(tmp_path, first, settings, last):
+    messages = shop(40)
+    run(tmp_path, messages[:30], window=first)
+    run(tmp_path, messages[30:], **settings)
+    snapshots = published(tmp_path)
+    assert itemsets(snapshots[-1]) == mined(messages[last], **settings.get("query", {}))
+    assert [s["sequence"] for s in snapshots] == list(range(1, len(snapshots) + 1))
+
+
+@pytest.mark.parametrize(
+    "reading", [{"key_by": "key"}, {"events": True}, {"timezone": "Asia/Tokyo"}, {"decimals": 8}]
+)
+def test_a_setting_that_changes_what_data_means_is_refused(tmp_path, reading):
+    run(tmp_path, shop(3))
+    flag = next(iter(reading)).replace("_", "-")
+    with pytest.raises(InputError, match=f"--{flag}.*new --state folder"):
+        run(tmp_path, reading=reading)
+    assert run(tmp_path).transactions == 3
+
+
+def test_overflow_stops_the_service_and_fewer_decimals_go_on(tmp_path):
+    with pytest.raises(MoneyRangeError, match="--decimals"):
+        run(tmp_path, [sale({"a": 0.25}), *[sale({"b": 3 * 10**12})] * 2])
+    with StateFolder(tmp_path / "state") as folder:
+        assert folder.status().state == "failed"
+    with pytest.raises(InputError, match="give --decimals 2 or more"):
+        run(tmp_path, reading={"decimals": 1})
+    run(tmp_path, reading={"decimals": 2})
+    assert [found[1] for found in itemsets(published(tmp_path)[-1])] == [6 * 10**12, 0.25]
+
+
+def test_open_baskets_go_on_with_fewer_decimals(tmp_path):
+    with Miner(state=tmp_path, events=True) as miner:
+        miner.add([sale({"a": 1.5}, 0, "v")])
+    with Miner(state=tmp_path, events=True, decimals=1) as miner:
+        miner.add([sale({"b": 2}, 1, "v")])
+        miner.flush()
+        assert itemsets(miner.mine()) == [(("a", "b"), 3.5, 1, (1.5, 2))]
+
+
+def test_a_second_writer_is_refused_and_readers_are_not(tmp_path):
+    feed = Feed()
+    with running(service(tmp_path, feed, window=3)) as made:
+        feed.send(messages := shop(5))
+        until(lambda: made.status().transactions == 5)
+        with pytest.raises(StreamMinerError, match="in use by another writer"):
+            service(tmp_path, Feed(), window=4)
+        with StateFolder(tmp_path / "state") as folder:
+            assert itemsets(folder.query(Query.of(**EVERYTHING))) == mined(messages[2:])
+            until(lambda: folder.status().state == "running")
+    with StateFolder(tmp_path / "state") as folder:
+        assert folder.status().state == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("PRAGMA user_version = 2", "newer version.*upgrade"),
+        ("PRAGMA application_id = 7", "corrupt.*not written by streamminer"),
+        ("UPDATE records SET body = CAST(body || 'x' AS BLOB)", "corrupt.*checksum.*backup"),
+        ("UPDATE meta SET body = x'00' WHERE name = 'head'", "corrupt.*checksum"),
+        ("DELETE FROM records WHERE number = 1", "corrupt.*missing"),
+        ("DROP TABLE sightings", "corrupt"),
+    ],
+)
+def test_damage_is_named(tmp_path, damage, message):
+    run(tmp_path, shop(3))
+    sql(tmp_path, damage)
+    with pytest.raises(StreamMinerError, match=message):
+        run(tmp_path)
+
+
+@pytest.mark.parametrize("kept", [0.5, 0.01])
+def test_a_store_that_was_cut_short_is_corrupt(tmp_path, kept):
+    run(tmp_path, shop(300))
+    path = tmp_path / "state" / "store.sqlite"
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(StreamMinerError, match="corrupt"):
+        run(tmp_path)
+
+
+def test_wrong_places_are_refused(tmp_path):
+    with pytest.raises(InputError, match="not a state folder"):
+        StateFolder(tmp_path)
+    with pytest.raises(InputError, match="--to is the same as the source"):
+        run(tmp_path, to=str(tmp_path / "in.jsonl"))
+    with pytest.raises(InputError, match="as the state folder"):
+        run(tmp_path, state=str(tmp_path / "in.jsonl"))
+
+
+@pytest.mark.parametrize("window", [20, "200s"])
+def test_a_restart_reads_the_window_and_not_the_history(tmp_path, monkeypatch, small_records, window):
+    run(tmp_path, shop(600), window=window, reading={"key_by": "key"})
+    numbers, read = [], Log.read
+    monkeypatch.setattr(Log, "read", lambda log, number: numbers.append(number) or read(log, number))
+    run(tmp_path, window=window, reading={"key_by": "key"})
+    assert len(numbers) <= 4 < 25 < max(numbers)
+
+
+@pytest.mark.parametrize(("window", "retain"), [(20, 50), ("200s", "10m"), (20, "10m"), (70, 1)])
+def test_retain_trims_history_but_not_a_window_or_dedupe(tmp_path, small_records, window, retain):
+    messages = [sale({"z": 1}, 0, key="quiet"), *shop(600, keys=["busy"])]
+    settings = {"window": window, "retain": retain, "reading": {"key_by": "key"}}
+    made = run(tmp_path, messages, **settings).snapshots
+    assert 50 <= sql(tmp_path, "SELECT sum(size) FROM records")[0][0] < 120
+    assert sql(tmp_path, "SELECT count(*) FROM snapshots")[0][0] < made / 2
+    assert run(tmp_path, [messages[100]], **settings).duplicates == 1
+    everything = Query.of(**EVERYTHING)
+    with StateFolder(tmp_path / "state") as folder:
+        count = window if isinstance(window, int) else 20
+        assert itemsets(folder.query(everything)) == mined(messages[-count:])
+        assert len(folder.query(everything, key="quiet")) == isinstance(window, int)
+        assert itemsets(folder.query(everything, since=START + 5600)) == mined(messages[-40:])
+        with pytest.raises(InputError, match="--retain has trimmed history"):
+            folder.query(everything, since=START)
+
+
+def test_what_cannot_be_read_is_kept_and_a_retry_feeds_it_again(tmp_path):
+    profits = tmp_path / "profits.csv"
+    profits.write_text("item,profit\na,2\n")
+    messages = [{"items": ["a"]}, b"\xff{", [{"items": ["a"]}, {"items": ["b"]}]]
+    settings = {"reading": {"profits": str(profits)}}
+    assert run(tmp_path, messages, **settings).rejected == 2
+    with StateFolder(tmp_path / "state") as folder:
+        unpriced, junk = folder.rejects()
+    assert (junk.message, junk.position[-6:]) == (b"\xff{", "line 2")
+    assert json.loads(unpriced.message) == {"items": ["b"]} and "'b'" in unpriced.reason
+    profits.write_text("item,profit\na,2\nb,30\n")
+    retried = retry_rejects(tmp_path / "state")
+    assert (retried.asked, retried.remaining) == (2, 1)
+    status = run(tmp_path, **settings)
+    assert (status.transactions, status.rejected, status.set_aside) == (3, 2, 1)
+    assert itemsets(published(tmp_path)[-1])[0][:2] == (("b",), 30)
+
+
+def test_a_running_service_does_the_retry(tmp_path):
+    profits, feed = tmp_path / "profits.csv", Feed()
+    profits.write_text("item,profit\na,2\n")
+    with running(service(tmp_path, feed, window=1, reading={"profits": str(profits)})) as made:
+        feed.send([{"items": ["b"]}])
+        until(lambda: made.status().set_aside)
+        profits.write_text("item,profit\nb,3\n")
+        assert retry_rejects(tmp_path / "state").remaining is None
+        assert itemsets(until(lambda: published(tmp_path))[0]) == [(("b",), 3, 1, (3,))]
+        assert made.rejects() == []
+
+
+def test_a_table_row_without_a_time_is_set_aside_and_can_be_retried(tmp_path):
+    (tmp_path / "in.csv").write_text("receipt,item,price\n7,a,1.25\n7,b,2\n")
+    with service(tmp_path, window="1h", address=tmp_path / "in.csv") as made:
+        made.run()
+        (reject,) = made.rejects()
+    assert (reject.position, published(tmp_path)) == ("transaction 7", [])
+    with service(tmp_path, window=5, address=tmp_path / "in.csv"):
+        pass
+    assert retry_rejects(tmp_path / "state").remaining == 0
+    with StateFolder(tmp_path / "state") as folder:
+        assert itemsets(folder.query(Query())) == [(("a", "b"), 3.25, 1, (1.25, 2))]
