@@ -87,7 +87,9 @@ def answer(request: bytes, place: str, ask: Ask) -> bytes:
         if given is not None:
             request_id = str(given)[:MAX_NAME_LENGTH]
         key, since, until = (fields.pop(name, None) for name in ("key", "since", "until"))
-        query = Query.of(**(fields.pop("query", None) or {}) | fields)
+        if not isinstance(nested := fields.pop("query", {}), dict):
+            raise InputError("a request's query must be an object")
+        query = Query.of(**nested | fields)
         snapshot = ask(query, None if key is None else str(key), since, until)
         return encode_snapshot(replace(snapshot, request_id=request_id))
     except CancelledError:

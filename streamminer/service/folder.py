@@ -56,10 +56,16 @@ class StateFolder:
         self, name: str | None = None, key: str | None = None, sequence: int | None = None
     ) -> Snapshot | None:
         """The latest, or that of this sequence, at its highest revision."""
+        body = self.snapshot_json(name, key, sequence)
+        return None if body is None else decode_snapshot(body)
+
+    def snapshot_json(
+        self, name: str | None = None, key: str | None = None, sequence: int | None = None
+    ) -> bytes | None:
+        """The same, as it was published."""
         if sequence is not None and not 0 < sequence < FOREVER:
             return None
-        body = self._store.outbox.find(self._named(name), key, sequence)
-        return None if body is None else decode_snapshot(body)
+        return self._store.outbox.find(self._named(name), key, sequence)
 
     def history(
         self,

@@ -64,8 +64,8 @@ class Ingest:
 
     def _take(self, delivery: Delivery, *, retried: bool, ended: bool) -> bool:
         journal, now = self._journal, wall_clock()
-        if labels := getattr(delivery, "labels", None):
-            self.labels.update(labels)
+        if delivery.labels:
+            self.labels.update(delivery.labels)
             self._save_labels()
         screened, newest = journal.screen.delivery(
             delivery, journal.decoder, self._source.place, now

@@ -20,6 +20,7 @@ class Pacer:
         self._gap = 0 if intake.baskets is None else intake.baskets.gap
         self._heard: dict[int, int] = {}
         self._quiet_since = self._confirmed = self._ticked = now
+        self._quiet_clock = intake.state.clock
         # After a restart, something may be waiting from before.
         self._unsettled = self._unticked = intake.state.serial > 0
 
@@ -39,7 +40,7 @@ class Pacer:
     ) -> tuple[int | None, Signal | None]:
         """For a live source: a later clock, if it has gone quiet, and a signal."""
         if arrived or any(lags.values()) or now - self._confirmed > _UNCONFIRMED:
-            self._quiet_since = now
+            self._quiet_since, self._quiet_clock = now, self._intake.state.clock
         caught_up = bool(lags) and all(lag == 0 for lag in lags.values())
         self._confirmed = now if caught_up else self._confirmed
         quiet = now - self._quiet_since if caught_up else 0
@@ -64,8 +65,11 @@ class Pacer:
             # A replay of the past should not have to sit out the rest of its last window.
             clock = max(clock, self._grid.after(newest) + wait)
         clock, baskets = min(clock, now), self._intake.baskets
-        is_due = baskets is not None and baskets.is_due(clock)
-        return clock if is_due or self._ends_window(clock - wait, wait) else None
+        # A basket that opened after an idle close waits by the clock, which is then ahead.
+        later = max(clock, min(self._quiet_clock + quiet, now))
+        if baskets is not None and baskets.is_due(later):
+            return later
+        return clock if self._ends_window(clock - wait, wait) else None
 
     def _ends_window(self, passed: int, wait: int) -> bool:
         plan, state = self._plan, self._intake.state

@@ -22,6 +22,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """Why work is delayed, or why the service failed."""
     source: str | None = None
     sink: str | None = None
+    group: str | None = None
     window: str | None = None
     every: str | None = None
     names: tuple[str | None, ...] = ()

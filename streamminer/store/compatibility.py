@@ -90,7 +90,7 @@ def _replan(database: Database, state: StreamState, old: Plan, new: Plan) -> Non
         state.overdue, state.revise_at = [], None
         for key in state.keys:
             key.showing = False
-    if old.window != new.window and Log(database, old).trimmed().transactions:
+    if old.window != new.window and Log(database, old).trimmed().records:
         log.warning("the new window starts with only what --retain has kept")
     progress = database.get("progress", Progress) or Progress()
     progress.cursor = msgspec.structs.replace(progress.cursor, index=None)

@@ -31,7 +31,7 @@ class Header(NamedTuple):
 
 
 class Trimmed(msgspec.Struct, frozen=True):
-    transactions: int = 0
+    records: int = 0
     newest: int = NEVER
     """History is whole only after this time."""
 
@@ -66,6 +66,14 @@ class Log:
 
     def has_voids_after(self, number: int) -> bool:
         return bool(self._database.value("SELECT max(voids) FROM records WHERE number > ?", number))
+
+    def check_unbroken(self, first: int, last: int) -> None:
+        """Only trimming may leave a gap, or take the first record."""
+        sql = "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?"
+        spans = ((1, min(last, 1)), (first, last))
+        gaps = (self._database.value(sql, low, high) <= high - low for low, high in spans)
+        if any(gaps) and not self.trimmed().records:
+            raise CorruptStoreError(self._database.folder, "a record is missing")
 
     def read(self, number: int) -> Record:
         if (record := self._read(number)) is None:
@@ -143,7 +151,7 @@ class Log:
             zip(serials, sizes, strict=True),
         )
         before = self.trimmed()
-        after = Trimmed(before.transactions + sum(sizes), max(before.newest, *newest))
+        after = Trimmed(before.records + len(numbers), max(before.newest, *newest))
         self._database.put("trimmed", after)
         return int(max(numbers))
 

@@ -22,7 +22,9 @@ def restore_stream(
 ) -> Stream:
     """The stream as it stood at the checkpoint, with which it shares its state."""
     stream = Stream(store.settings.plan, checkpoint.stream, keep_tree=keep_tree)
-    for number in held_records(store.log, stream.ledger, checkpoint.record):
+    numbers = held_records(store.log, stream.ledger, checkpoint.record)
+    store.log.check_unbroken(min(numbers, default=checkpoint.record + 1), checkpoint.record)
+    for number in numbers:
         if stop is not None and stop.is_set():
             raise CancelledError("stopped")
         record = store.log.read(number)

@@ -76,7 +76,9 @@ class Reference:
     def window(self, key, end):
         rows = self.of(key)[-self.count :]
         if not self.count:
-            rows = [r for r in rows if r.time < end and (not self.span or r.time >= end - self.span)]
+            rows = [
+                r for r in rows if r.time < end and (not self.span or r.time >= end - self.span)
+            ]
         return [row.lines for row in rows if not row.voided]
 
     def _held(self, key):

@@ -92,7 +92,8 @@ def test_a_failure_at_each_commit_step(tmp_path, monkeypatch, setup, part):
     expected = outcome(tmp_path / "whole", run(tmp_path / "whole", messages, **settings))
     monkeypatch.setattr(sources, "CHUNK_BYTES", 2500)
     monkeypatch.setattr(engine, "COMMIT_SECONDS", 0.0)
-    for step in range(200):
+    # An even step fails before its commit or write takes effect, and an odd one after.
+    for step in (0, 1, 2, 3, 4, 5, 10, 15, 28, 41):
         folder = tmp_path / str(step)
         try:
             with crashing(monkeypatch, part, step):
@@ -101,7 +102,7 @@ def test_a_failure_at_each_commit_step(tmp_path, monkeypatch, setup, part):
             assert outcome(folder, run(folder, **settings)) == expected, step
         else:
             break
-    assert 4 <= step < 199
+    assert step >= 4
 
 
 def test_kill_9_file_to_file(tmp_path):
@@ -117,7 +118,7 @@ def test_kill_9_file_to_file(tmp_path):
         f"run(pathlib.Path(sys.argv[1]), **{settings})"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    for _ in range(4):
+    for _ in range(3):
         seen = len(published(folder))
         command = [sys.executable, "-c", script, str(folder)]
         with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:

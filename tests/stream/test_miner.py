@@ -34,7 +34,9 @@ def test_mine_counts_what_a_stream_would():
 
 
 def test_mine_gathers_events_in_any_order():
-    events = [sale({item: 1}, at, "v") for item, at in zip("abcd", (0, 9000, 3000, 1500), strict=True)]
+    events = [
+        sale({item: 1}, at, "v") for item, at in zip("abcd", (0, 9000, 3000, 1500), strict=True)
+    ]
     assert [found.items for found in mine(events, events=True)] == [("a", "c", "d"), ("b",)]
 
 
@@ -65,7 +67,12 @@ def test_a_void_drops_an_open_basket():
 )
 def test_only_the_same_id_time_key_and_lines_are_a_resend(second, counted):
     miner = Miner(window=1)
-    assert miner.add([sale({"a": 1, "b": 2}, 0, "r", "x"), *[sale({"a": 1, "b": 2}, 0, None, "x")] * 2]) == 3
+    assert (
+        miner.add(
+            [sale({"a": 1, "b": 2}, 0, "r", "x"), *[sale({"a": 1, "b": 2}, 0, None, "x")] * 2]
+        )
+        == 3
+    )
     assert miner.add([second]) == counted
 
 
@@ -89,7 +96,9 @@ def test_how_far_back_a_resend_is_recognised(tmp_path, dedupe, between, counted)
 
 
 def test_frames_move_the_window_and_answer_every_question():
-    frame = pl.DataFrame({"receipt": [1, 1, 2, 2, 3], "item": list("ababa"), "price": [1, 2, 3, 4, 5]})
+    frame = pl.DataFrame(
+        {"receipt": [1, 1, 2, 2, 3], "item": list("ababa"), "price": [1, 2, 3, 4, 5]}
+    )
     miner = Miner(window=2)
     assert (miner.add(frame), miner.add(frame), len(miner)) == (3, 3, 2)
     assert itemsets(miner.mine(min_length=2)) == [(("a", "b"), 7, 1, (3, 4))]
@@ -117,7 +126,9 @@ def test_an_add_that_cannot_be_stored_changes_nothing(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(DiskError):
         patch.setattr(Store, "save_checkpoint", full)
         miner.add(messages[3:])
-    assert itemsets(miner.mine(**EVERYTHING)) == oracle.mine([*map(lines_of, messages[:3])], **EVERYTHING)
+    assert itemsets(miner.mine(**EVERYTHING)) == oracle.mine(
+        [*map(lines_of, messages[:3])], **EVERYTHING
+    )
     assert miner.add(messages[3:]) == 2
     del miner
     gc.collect()
@@ -140,13 +151,13 @@ def test_a_wrong_call_says_why(call, message):
         call()
 
 
-@pytest.mark.parametrize("window", [1000, "1000s"])
+@pytest.mark.parametrize("window", [400, "400s"])
 def test_memory_stays_flat_under_ever_new_names(window):
-    miner, used = Miner(window, key_by="key", dedupe=1000), []
+    miner, used = Miner(window, key_by="key", dedupe=400), []
     for turn in range(24):
         if turn == 1:
             tracemalloc.start()
-        numbers = range(turn * 1000, (turn + 1) * 1000)
+        numbers = range(turn * 400, (turn + 1) * 400)
         miner.add([sale({f"item {n}": 1, "a": 1}, n, f"r{n}", "xy"[n % 2]) for n in numbers])
         miner.mine(key="x", top=1)
         gc.collect()

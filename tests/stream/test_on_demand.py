@@ -129,7 +129,9 @@ def test_requests_on_the_control_topic_are_answered_on_the_output(tmp_path, monk
         feed.send(MESSAGES)
         until(lambda: made.status().window_transactions)
         packed = msgspec.msgpack.encode({"request_id": 2, "query": EVERYTHING, "until": START + 50})
-        requests.send([{"id": "1", **EVERYTHING}, packed, {"id": "3", "tpo": 1}, b"{", {"query": 5}])
+        requests.send(
+            [{"id": "1", **EVERYTHING}, packed, {"id": "3", "tpo": 1}, b"{", {"query": 5}]
+        )
         answers = until(lambda: published(tmp_path))
     assert [answer["request_id"] for answer in answers[:4]] == [*"123", "partition 0 offset 3"]
     assert [itemsets(answer) for answer in answers[:2]] == [mined(MESSAGES), mined(MESSAGES[:5])]

@@ -80,7 +80,7 @@ def test_overflow_stops_the_service_and_fewer_decimals_go_on(tmp_path):
         assert folder.status().state == "failed"
     with pytest.raises(InputError, match="give --decimals 2 or more"):
         run(tmp_path, reading={"decimals": 1})
-    run(tmp_path, reading={"decimals": 2})
+    run(tmp_path, reading={"decimals": 2}, query={"top": 2})
     assert [found[1] for found in itemsets(published(tmp_path)[-1])] == [6 * 10**12, 0.25]
 
 
@@ -144,10 +144,14 @@ def test_wrong_places_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("window", [20, "200s"])
-def test_a_restart_reads_the_window_and_not_the_history(tmp_path, monkeypatch, small_records, window):
+def test_a_restart_reads_the_window_and_not_the_history(
+    tmp_path, monkeypatch, small_records, window
+):
     run(tmp_path, shop(600), window=window, reading={"key_by": "key"})
     numbers, read = [], Log.read
-    monkeypatch.setattr(Log, "read", lambda log, number: numbers.append(number) or read(log, number))
+    monkeypatch.setattr(
+        Log, "read", lambda log, number: numbers.append(number) or read(log, number)
+    )
     run(tmp_path, window=window, reading={"key_by": "key"})
     assert len(numbers) <= 4 < 25 < max(numbers)
 

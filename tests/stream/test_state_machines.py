@@ -171,7 +171,9 @@ class TriggerMachine(Shop):
                     self.fire(trigger)
                 self.stream.ledger.index()
             self.store.save_checkpoint(self.checkpoint, self.stream.voided)
-        expected = [(*place, oracle.mine(rows, **EVERYTHING)) for *place, rows in self.reference.fired]
+        expected = [
+            (*place, oracle.mine(rows, **EVERYTHING)) for *place, rows in self.reference.fired
+        ]
         assert self.fired == expected
         assert self.stream.state.late == self.reference.late
 
@@ -227,7 +229,9 @@ class EventMachine(RuleBasedStateMachine):
     def click(self, clicks):
         first = len(self.events)
         for lines, step, id, key in clicks:
-            self.events.append(Row(id, key, step + (self.events[-1].time if self.events else 0), lines))
+            self.events.append(
+                Row(id, key, step + (self.events[-1].time if self.events else 0), lines)
+            )
         self.miner.add([sale(e.lines, e.time, e.id, e.key) for e in self.events[first:]])
 
     @rule()
@@ -251,4 +255,6 @@ class EventMachine(RuleBasedStateMachine):
     ("machine", "examples"), [(MinerMachine, 40), (TriggerMachine, 120), (EventMachine, 25)]
 )
 def test_agrees_with_the_definitions(machine, examples):
-    run_state_machine_as_test(machine, settings=settings(max_examples=examples, stateful_step_count=20))
+    run_state_machine_as_test(
+        machine, settings=settings(max_examples=examples, stateful_step_count=20)
+    )

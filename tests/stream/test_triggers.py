@@ -210,7 +210,9 @@ def test_a_limit_or_a_loss_making_window_does_not_stop_the_service(tmp_path):
 
 def test_a_trigger_adds_and_removes_only_the_difference(tmp_path, monkeypatch):
     added, add = [], LiveWindow.add
-    monkeypatch.setattr(LiveWindow, "add", lambda w, batch: added.append((w, len(batch))) or add(w, batch))
+    monkeypatch.setattr(
+        LiveWindow, "add", lambda w, batch: added.append((w, len(batch))) or add(w, batch)
+    )
     run(tmp_path, shop(200), window="10m", every="1m")
     assert len(published(tmp_path)) == 34
     assert len({id(window) for window, _ in added}) == 1
