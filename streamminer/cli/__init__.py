@@ -31,24 +31,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str]) -> int:
     with reporting() as reporter:
         try:
-            status = _dispatch(arguments, reporter)
-            sys.stdout.flush()
+            return _dispatch(arguments, reporter)
         except BrokenPipeError:
             # The reader has seen enough, as with `| head`.
             return 1
-        except KeyboardInterrupt:
-            log.warning("interrupted")
-            return 1
         except BaseException as error:  # polars panics are not Exceptions
+            if isinstance(error, KeyboardInterrupt) or process.interrupted.is_set():
+                log.warning("interrupted")
+                return 1
             log.error("%s", _describe(error), exc_info=reporter.level == logging.DEBUG)
             return error.exit_status if isinstance(error, StreamMinerError) else 1
-    return status
 
 
 def _dispatch(arguments: Sequence[str], reporter: Reporter) -> int:
     call = parse(arguments)
     if isinstance(call, str):
-        sys.stdout.write(call)
+        print(call, end="", flush=True)
         return 0
     settings = Settings(call.command, call.flags, os.environ)
     reporter.configure(settings.build(LogOptions), settings.secrets(), call.command.long_running)

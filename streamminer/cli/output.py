@@ -1,5 +1,6 @@
 """Where a result goes, and in which format."""
 
+import io
 import os
 import shutil
 import sys
@@ -44,11 +45,11 @@ class Output:
         """A file takes its name only when the block has ended well."""
         try:
             if self.path is None:
-                yield sys.stdout.buffer
-                sys.stdout.flush()
-                return
-            with _replacing(self.path) as file, _compressed(file, self.path) as plain:
-                yield plain
+                with _standard_output() as file:
+                    yield file
+            else:
+                with _replacing(self.path) as file, _compressed(file, self.path) as plain:
+                    yield plain
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -96,6 +97,17 @@ def _is_device(path: Path) -> bool:
     """Such as /dev/null or a named pipe, which must be written to and not replaced."""
     is_descriptor = str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"))
     return is_descriptor or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    if isinstance(sys.stdout.buffer, io.FileIO):
+        # Under PYTHONUNBUFFERED a write may take only a part, as a disk fills, and raise nothing.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+            yield file
+    else:
+        yield sys.stdout.buffer
+        sys.stdout.flush()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
+import streamminer
 from streamminer.cli.catalog import COMMANDS, Command
 from streamminer.cli.fields import Option
 from streamminer.model.errors import InputError
@@ -41,9 +42,7 @@ def parse(arguments: Sequence[str]) -> Call | str:
     """A call to make, or the text that was asked for."""
     name, *rest = arguments or ["--help"]
     if name == "--version":
-        from importlib.metadata import version
-
-        return f"streamminer {version('streamminer')}\n"
+        return f"streamminer {streamminer.__version__}\n"
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
     if name in (*_HELP, "help"):

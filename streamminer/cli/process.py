@@ -19,6 +19,9 @@ GRACE_SECONDS = {signal.SIGINT: 0.7, signal.SIGTERM: 4.0}
 if sys.platform != "win32":
     GRACE_SECONDS[signal.SIGHUP] = 4.0
 
+interrupted = threading.Event()
+"""A signal has raised KeyboardInterrupt, which a library may turn into another error."""
+
 _stops: list[Callable[[], object]] = []
 _cleanups: list[Callable[[], object]] = []
 
@@ -29,11 +32,13 @@ def owned() -> Iterator[None]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage; at Python's default, collecting slows them down.
     gc.set_threshold(200_000, 10, 10)
+    interrupted.clear()
     _handle_signals()
     try:
         yield
     finally:
-        _stops.append(lambda: None)
+        for number in GRACE_SECONDS:  # Too late to interrupt; the watcher still ends a slow exit.
+            signal.signal(number, lambda *_: None)
         _discard_unwritable_output()
         gc.freeze()
 
@@ -73,8 +78,9 @@ def _handle_signals() -> None:
 
 
 def _interrupt(*_: object) -> None:
-    if not _stops:
-        _stops.append(lambda: None)  # A second signal must not break into the winding down.
+    # A second signal must not break into the winding down.
+    if not _stops and not interrupted.is_set():
+        interrupted.set()
         raise KeyboardInterrupt
 
 

@@ -49,8 +49,8 @@ def write(
         else:
             write_snapshots(snapshots, output.format, file, execution.threads)
     if output.path:
-        count = sum(map(len, snapshots))
-        log.info("wrote %s to %s", f"{count:,} itemset{'s' * (count != 1)}", output.path)
+        itemsets = wording.counted(sum(map(len, snapshots)), "itemset")
+        log.info("wrote %s to %s", itemsets, output.path)
     if output.path or output.format != "table":  # A table on the screen has said it already.
         for snapshot in snapshots:
             for warning in wording.warnings(snapshot):

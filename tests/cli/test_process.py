@@ -1,6 +1,7 @@
 """What shows only in a real process: signals, pipes and terminals."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -67,6 +68,19 @@ def test_a_closed_pipe_ends_the_command_quietly():
         assert job.stdout.readline().endswith(b"#UTIL: 16\n")
         job.stdout.close()
         assert (job.wait(PATIENCE), job.stderr.read()) == (1, b"")
+
+
+def test_a_disk_that_fills_under_unbuffered_output_is_an_error(cli, monkeypatch):
+    mine = ("mine", "sales.csv", "--format", "spmf")
+    room = len(cli(*mine).out) - 1
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    with open("out", "wb") as out, started(*mine, stdout=out, preexec_fn=limit) as process:
+        assert process.wait(PATIENCE) == 1
+        assert b"cannot write to standard output" in process.stderr.read()
 
 
 def test_run_draws_a_table_on_a_terminal(terminal):

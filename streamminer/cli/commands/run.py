@@ -27,7 +27,7 @@ def execute(_: list[str], settings: Settings) -> int:
         raise InputError("give a SOURCE: a file, - for standard input, or kafka://host:port/topic")
     queries, http = settings.queries(), settings.build(HttpOptions)
     table = None
-    if options.to == "-" and is_terminal(sys.stdout):
+    if options.to == "-" and options.group is None and is_terminal(sys.stdout):
         from streamminer.cli.live import LiveTable
 
         table = LiveTable(list(queries))
