@@ -10,16 +10,27 @@ from benchmarks.peers import efim_program, run_efim, run_spmf, spmf_jar
 from benchmarks.results import Result, faster, with_mean
 from benchmarks.workloads import Trial, Workload, timed_workloads
 
-# SPMF's algorithms for a kind of query, and for the public workloads those in contention.
+# SPMF's algorithms for each kind of query. HMinerClosed is left out: it writes no file to check.
 _BY_KIND = {
     "all": ("EFIM", "D2HUP", "HMiner"),
-    "closed": ("EFIM-Closed", "CLSMiner", "CHUI-Miner"),
+    "closed": ("EFIM-Closed", "CHUI-Miner"),
     "top": ("THUI",),
 }
-_CONTENDERS = {}
+# On the public data, those in contention: the others that were tried took a third longer or more.
+_CONTENDERS = {
+    "foodmart all": ("FHM", "ULB-Miner", "D2HUP"),
+    "foodmart closed": ("EFIM-Closed", "CHUI-Miner"),
+    "bms all": ("HMiner",),
+    **{f"{data} all": ("EFIM",) for data in ("mushroom", "chess", "connect", "eshop")},
+    **{f"{data} all": ("D2HUP",) for data in ("retail", "t10", "fruithut")},
+    **{
+        f"{data} closed": ("EFIM-Closed",)
+        for data in ("mushroom", "chess", "connect", "retail", "fruithut", "eshop")
+    },
+}
 # Where SPMF's versions of the papers' algorithms finish in seconds.
 _CHUI_MINER = ("foodmart closed", "mushroom closed", "fruithut closed")
-_UP_GROWTH = {"foodmart": 2403}
+_UP_GROWTH = {"foodmart": 2403, "fruithut": 13_000, "retail": 95_000, "t10": 100_000}
 _JVM_START_SECONDS = 1
 
 

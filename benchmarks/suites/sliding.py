@@ -1,5 +1,6 @@
 """A standing query on a sliding window: refreshing against searching afresh."""
 
+import re
 import subprocess
 from dataclasses import dataclass, replace
 from itertools import product
@@ -74,7 +75,7 @@ def afresh(bench):
 def fhmds(bench):
     """Top 100 on a small sliding window, against SPMF's FHMDS"""
     spmf_jar()
-    name, step, steps, batches = data_sets(bench, ["foodmart"])[0], 250, 4, 12
+    name, step, steps, batches = data_sets(bench, ["fruithut"])[0], 250, 4, 20
     data = read_batch(bench, name).slice(0, step * batches)
     source, output = bench.scratch / "stream.txt", bench.scratch / "windows.txt"
     write_spmf(data, source)
@@ -86,10 +87,12 @@ def fhmds(bench):
     except subprocess.TimeoutExpired:
         yield Result(name, ours, "s", f"FHMDS was stopped after {bench.timeout:g} s")
         return
-    theirs_found = [line.rpartition(" ")[2] for line in output.read_text().splitlines()]
-    found = {str(itemset.utility) for itemset in _slide_through(data, step, steps, query)[-1]}
-    missed = found - {utility.removesuffix(".0") for utility in theirs_found}
-    check(not missed, f"FHMDS's output lacks {len(missed)} utilities of our last window")
+    # Ties may be cut differently, so only the utilities are compared.
+    parts = (re.findall(r"#UTIL: (\d+)", part) for part in output.read_text().split("@NEXT_BATCH"))
+    found = [sorted(map(int, utilities), reverse=True) for utilities in parts if utilities]
+    snapshots = _slide_through(data, step, steps, query)
+    expected = [snapshot.itemsets.utilities.tolist() for snapshot in snapshots]
+    check(found == expected, f"FHMDS's {len(found)} windows differ from our {len(expected)}")
     yield faster(f"{name}, window {step * steps:,} every {step}", ours, theirs, "FHMDS")
 
 
