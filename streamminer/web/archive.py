@@ -51,7 +51,8 @@ class Archive:
 
 
 def no_snapshot(place: Stored) -> HTTPException:
-    whose = "" if place.key is None else f" for key {place.key!r}"
+    named = {"of query": place.name, "for key": place.key}
+    whose = "".join(f" {words} {text!r}" for words, text in named.items() if text is not None)
     if place.sequence is None:
-        return HTTPException(404, f"no snapshot{whose} yet: its first trigger has not fired")
+        return HTTPException(404, f"no snapshot{whose} has been made yet")
     return HTTPException(404, f"no snapshot {place.sequence}{whose} is stored; see /snapshots")

@@ -10,6 +10,7 @@ import msgspec
 
 from streamminer.model.errors import InputError, StreamMinerError
 from streamminer.model.query import Query
+from streamminer.model.text import printable
 from streamminer.web.options import check_token
 
 CONNECT_SECONDS = 10
@@ -86,7 +87,7 @@ class Client:
 
     def _refusal(self, status: int, answer: bytes) -> StreamMinerError:
         try:
-            message = str(json.loads(answer)["error"])
+            message = printable(str(json.loads(answer)["error"]))
         except (ValueError, KeyError, TypeError):
             return StreamMinerError(f"{self._url} is not a streamminer service (HTTP {status})")
         return (InputError if status in _WRONG_CALL else StreamMinerError)(message)

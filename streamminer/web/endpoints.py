@@ -1,6 +1,7 @@
 """What each endpoint does. These block, and are run on worker threads."""
 
 import io
+from itertools import zip_longest
 from threading import Event
 
 import msgspec
@@ -63,9 +64,11 @@ class Endpoints:
         return msgspec.structs.replace(page, published_at=newest.entry.published_at)
 
     def changes(self, asked: requests.ChangesRequest) -> list[Turnover]:
+        recent = self._archive.recent(asked)
+        older = (dated.snapshot for dated in recent[1:])
         turnovers = (
-            turnover_of(snapshot, entry.published_at, asked.bundles)
-            for entry, snapshot in self._archive.recent(asked)
+            turnover_of(snapshot, previous, entry.published_at, asked.bundles)
+            for (entry, snapshot), previous in zip_longest(recent, older)
         )
         return [turnover for turnover in turnovers if turnover is not None]
 

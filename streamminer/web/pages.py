@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from streamminer.formats.writing.values import window_time
 from streamminer.mining.changes import compare
-from streamminer.mining.snapshot import Snapshot
+from streamminer.mining.snapshot import Changes, Snapshot
 from streamminer.model.answers import labels_of
 from streamminer.model.arrays import Flags, Int64s
 from streamminer.model.itemsets import Itemsets
@@ -64,7 +64,7 @@ class Page(Struct, kw_only=True):
 
 
 class Mover(Struct):
-    items: tuple[str, ...]
+    items: Annotated[list[str], Meta(description="The largest earner first, where that is known.")]
     utility: Decimal
 
 
@@ -119,12 +119,15 @@ def page_of(
     )
 
 
-def turnover_of(snapshot: Snapshot, published_at: datetime, bundles: bool) -> Turnover | None:
+def turnover_of(
+    snapshot: Snapshot, previous: Snapshot | None, published_at: datetime, bundles: bool
+) -> Turnover | None:
     """None if nothing entered or left."""
-    if snapshot.changes is None:
+    changes = _changes(snapshot, previous)
+    if changes is None:
         return None
-    found, gone = snapshot.itemsets, snapshot.changes.left
-    has_entered = snapshot.changes.moves(found.utilities)["entered"]
+    found, gone = snapshot.itemsets, changes.left
+    has_entered = changes.moves(found.utilities)["entered"]
     entered = np.flatnonzero(has_entered & are_bundles(found) if bundles else has_entered)
     left = np.flatnonzero(are_bundles(gone)) if bundles else np.arange(len(gone))
     if not len(entered) and not len(left):
@@ -146,6 +149,11 @@ def are_bundles(found: Itemsets) -> Flags:
     return (np.diff(found.offsets) > 1) & (found.supports > 1)
 
 
+def _changes(snapshot: Snapshot, previous: Snapshot | None) -> Changes | None:
+    """Its own are second best: they lack item utilities, and a revision's are from itself."""
+    return snapshot.changes if previous is None else compare(previous, snapshot)
+
+
 def _mention(found: Itemsets, search: str, labels: Mapping[str, str]) -> Flags:
     sought = search.lower()
     matches = [
@@ -160,7 +168,8 @@ def _rows(shown: Snapshot, earlier: Sequence[Snapshot]) -> list[Row]:
         return [to_decimal(value, shown.decimals) for value in units.tolist()]
 
     history = [amounts(compare(old, shown).previous_units) for old in earlier]
-    previous = shown.changes and amounts(shown.changes.previous_units)
+    changes = _changes(shown, earlier[-1] if earlier else None)
+    previous = changes and amounts(changes.previous_units)
     return [
         Row(
             **itemset._asdict(),
@@ -171,8 +180,16 @@ def _rows(shown: Snapshot, earlier: Sequence[Snapshot]) -> list[Row]:
     ]
 
 
+def _by_share(found: Itemsets, row: int) -> list[str]:
+    names = found.names_of(row)
+    if found.item_utilities is None:
+        return list(names)
+    units = found.item_utilities[found.offsets[row] : found.offsets[row + 1]]
+    return [names[at] for at in np.argsort(-units, kind="stable").tolist()]
+
+
 def _movers(found: Itemsets, rows: Int64s, decimals: int) -> list[Mover]:
     return [
-        Mover(found.names_of(row), to_decimal(int(found.utilities[row]), decimals))
+        Mover(_by_share(found, row), to_decimal(int(found.utilities[row]), decimals))
         for row in rows[:FEED_ITEMSETS].tolist()
     ]

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 from decimal import Decimal
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -10,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamminer.model.errors import InputError, StreamMinerError
 from streamminer.model.query import Query
 from streamminer.web.client import Client
-from streamminer.web.requests import MAX_BODY_BYTES
+from streamminer.web.requests import MAX_BODY_BYTES, QueryRequest
 from tests import oracle
 from tests.web.running import Running, wait_until
 from tests.web.samples import basket
@@ -155,6 +157,18 @@ def test_metrics_tell_the_status(shop):
     assert ways == [status.refreshed, status.searched]
     assert sum(ways) == 10
     assert value["snapshot_age_seconds",] > 0 < value["last_search_seconds",]
+
+
+def test_the_manual_lists_every_metric_and_endpoint(shop):
+    manual = (Path(__file__).parents[2] / "docs" / "http.md").read_text()
+    names = re.findall(r"# TYPE streamminer_(\w+)", shop.http.get("/metrics").text)
+    paths = shop.http.get("/openapi.json").json()["paths"]
+    assert [name for name in [*names, *paths] if f"{name}`" not in manual] == []
+
+
+def test_the_form_has_every_option_of_a_query(shop):
+    fields = re.findall(r'<(?:input|select) name="(\w+)"', shop.http.get("/").text)
+    assert {*fields, "key"} == set(QueryRequest.__struct_fields__)
 
 
 @pytest.mark.parametrize(

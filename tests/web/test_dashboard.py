@@ -4,6 +4,7 @@ import json
 import re
 from datetime import timedelta
 
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from streamminer.connectors.errors import UnavailableError
@@ -28,6 +29,10 @@ def test_it_waits_then_follows_the_stream_and_goes_back(start, page):
     page.goto(running.url)
     expect(page.get_by_text("Waiting for the first window")).to_be_visible()
 
+    running.send(b"not json")
+    expect(page.locator("#banners")).to_contain_text("Every message so far was rejected")
+    expect(page.locator("#rejects")).to_contain_text("not valid JSON")
+
     running.send(*TEA, snapshots=1)
     expect(rows(page)).to_have_text([re.compile(r"cake63%tea38%.*16.*2 baskets")])
     expect(page.locator("#pill")).to_have_text("Live")
@@ -37,7 +42,7 @@ def test_it_waits_then_follows_the_stream_and_goes_back(start, page):
     expect(utilities(page)).to_have_text(["20", "16"])
     expect(rows(page).locator(".mark")).to_have_text(["New", "steady"])
     expect(rows(page).nth(1)).to_be_focused()
-    expect(page.locator("#feed .change")).to_have_text([re.compile(r"bread \+ soupEntered")])
+    expect(page.locator("#feed .change")).to_have_text([re.compile(r"soup \+ breadEntered")])
 
     running.send(basket(soup=7, bread=3), basket(gold=99), *[basket(gold=1)] * 2, snapshots=2)
     expect(utilities(page)).to_have_text(["30"])
@@ -118,6 +123,25 @@ def test_the_token_and_a_restart(start, page):
     assert not [url for url in page.requested if "s3cret" in url]
 
 
+def test_a_group_instance_opens_on_its_first_key(start, page, monkeypatch):
+    running = start(window=2, inputs={"key_by": "key"})
+    running.send(*[basket("north", tea=3, cake=5)] * 2, *[basket("south", gold=9)] * 2, snapshots=4)
+    status = running.service.status
+    monkeypatch.setattr(running.service, "status", lambda: replace(status(), group="tills"))
+    page.goto(running.url)
+    expect(page.locator("#pick-key option")).to_have_text(["north", "south"])
+    expect(utilities(page)).to_have_text(["16"])
+
+
+def test_a_snapshot_without_bundles_offers_to_find_them(start, page):
+    running = start(window=3, queries={None: Query(top=1)})
+    running.send(*TEA, basket(gold=99), snapshots=1)
+    page.goto(running.url)
+    expect(page.get_by_text("No bundles in this snapshot")).to_be_visible()
+    page.get_by_role("button", name="Find the best bundles").click()
+    expect(utilities(page, "#answer")).to_have_text(["16"])
+
+
 def test_hostile_names_stay_text(start, page):
     key, name = HOSTILE_NAMES[:2]
     queries = {"plain": Query(top=1), name: Query()}
@@ -153,7 +177,7 @@ def test_huge_and_incomplete_snapshots_fit_a_phone(start, page):
     expect(rows(page)).to_have_count(25)
 
     page.locator("#pick-name").select_option("wide")
-    expect(rows(page).last).to_contain_text("+595 more")
+    expect(rows(page).last).to_contain_text("+596 more")
     page.get_by_text("More options").click()
     page.get_by_label("Min utility").fill("1")
     page.get_by_label("Max results").fill("1")

@@ -26,6 +26,12 @@ def random_series(seed):
     return *series[:2], replace(series[2], changes=compare(*series[1:]))
 
 
+def by_share(itemset):
+    return sorted(
+        itemset.items, key=lambda item: -itemset.item_utilities[itemset.items.index(item)]
+    )
+
+
 def is_bundle(itemset):
     return len(itemset.items) > 1 and itemset.support > 1
 
@@ -59,10 +65,10 @@ def test_the_feed_has_what_entered_and_left(seed, bundles):
     def only_in(one, other):
         known = {itemset.items for itemset in other}
         chosen = [itemset for itemset in one if is_bundle(itemset) or not bundles]
-        return [(items, utility) for items, utility, *_ in chosen if items not in known]
+        return [(by_share(one), one.utility) for one in chosen if one.items not in known]
 
     entered, left = only_in(after, before), only_in(before, after)
-    turnover = turnover_of(after, datetime.now(UTC), bundles)
+    turnover = turnover_of(after, before, datetime.now(UTC), bundles)
     if turnover is None:
         assert entered == left == []
         return

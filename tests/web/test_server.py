@@ -31,7 +31,7 @@ def endless_searches(running, monkeypatch):
 def test_before_the_first_snapshot(start):
     http = start(window=10).http
     assert [http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
-    assert "first trigger" in http.get("/snapshot").json()["error"]
+    assert "made yet" in http.get("/snapshot").json()["error"]
     assert http.get("/snapshots").json() == {"first": None, "last": None, "recent": []}
     assert http.post("/query").json()["itemsets"] == []
     assert "\nstreamminer_snapshot_age_seconds " not in http.get("/metrics").text

@@ -46,9 +46,11 @@ const standing = startStanding(place, {
   },
   findBundles: startAsking(() => place.key, openItemset),
 });
-const updateKeys = reloadedOnChange(async () =>
-  pickers.offer("key", [null, ...(await get("keys"))]),
-);
+const updateKeys = reloadedOnChange(async () => {
+  const keys = await get("keys");
+  // An instance of a group has only its own keys, and no whole stream.
+  pickers.offer("key", pulse.status.group && keys.length ? keys : [null, ...keys]);
+});
 const updateRejects = reloadedOnChange(async () =>
   showRejects(await get("rejects", { limit: REJECTS_SHOWN })),
 );
@@ -65,7 +67,7 @@ const handlers = {
     isConnected = true;
     showVitals(pulse);
     pickers.offer("name", status.names);
-    updateKeys(`${status.started_at} ${status.keys}`);
+    updateKeys(`${status.started_at} ${status.keys} ${status.group && status.snapshots}`);
     updateRejects(`${status.started_at} ${status.rejected} ${status.set_aside}`);
     if (history === null) return standing.refresh();
     showCondition(pulse, history);

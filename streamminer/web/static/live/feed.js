@@ -1,10 +1,9 @@
 // What changed: itemsets that entered or left, newest snapshot first.
 
 import { byId, el, refill } from "../views/dom.js";
+import { joinedLabels } from "../views/drawer.js";
 import { clockTime, count, labelOf, money } from "../views/format.js";
 import { icon } from "../views/icons.js";
-
-const NAMED_ITEMS = 4;
 
 export function startFeed(onOpen) {
   const feed = byId("feed");
@@ -22,6 +21,7 @@ export function startFeed(onOpen) {
 }
 
 function section({ sequence, published_at, entered, left, entered_count, left_count, labels }) {
+  const context = { labels, amounts: [...entered, ...left].map((one) => one.utility) };
   const more = [
     [entered_count - entered.length, "entered"],
     [left_count - left.length, "left"],
@@ -31,19 +31,15 @@ function section({ sequence, published_at, entered, left, entered_count, left_co
     el(
       "ul",
       {},
-      entered.map((itemset) => entry(itemset, labels, "good", "plus", "Entered")),
-      left.map((itemset) => entry(itemset, labels, "bad", "minus", "Left")),
+      entered.map((itemset) => entry(itemset, context, "good", "plus", "Entered")),
+      left.map((itemset) => entry(itemset, context, "bad", "minus", "Left")),
       more.length > 0 && el("li", { class: "others" }, more.join(", ")),
     ),
   ];
 }
 
-function entry({ items, utility }, labels, tone, iconName, verb) {
+function entry({ items, utility }, { labels, amounts }, tone, iconName, verb) {
   const named = items.map((item) => [item, labelOf(item, labels)]);
-  const first = named
-    .slice(0, NAMED_ITEMS)
-    .map(([, label], at) => [at > 0 && " + ", el("bdi", {}, label)]);
-  const others = items.length - first.length;
   return el(
     "li",
     {},
@@ -51,8 +47,8 @@ function entry({ items, utility }, labels, tone, iconName, verb) {
       "button",
       { class: `change ${tone}`, title: verb, "data-named": JSON.stringify(named) },
       icon(iconName),
-      el("span", { class: "names" }, first, others > 0 && ` + ${count(others)} more`),
-      el("small", {}, el("span", { class: "unseen" }, `${verb} at`), money(utility)),
+      el("span", { class: "names" }, joinedLabels(named.map(([, label]) => label))),
+      el("small", {}, el("span", { class: "unseen" }, `${verb} at`), money(utility, amounts)),
     ),
   );
 }

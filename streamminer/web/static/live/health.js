@@ -18,7 +18,7 @@ export function showVitals({ now, status }) {
     "transactions a second",
   );
   if (throughputs.length > 1 && throughputs.some(Boolean))
-    throughput.lastChild.append(sparkline(throughputs));
+    throughput.lastChild.append(sparkline(throughputs, 1));
   const rejected = figure("Rejected", count(status.set_aside), "messages set aside");
   rejected.classList.toggle("warn", status.set_aside > 0);
   const last = status.last_snapshot_at;

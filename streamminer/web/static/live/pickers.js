@@ -28,7 +28,7 @@ export function startPickers(onChange) {
     if (!values.includes(place[field])) choose(field, values[0] ?? null);
     select.selectedIndex = values.indexOf(place[field]);
     select.onchange = () => choose(field, values[select.selectedIndex]);
-    select.parentElement.hidden = values.length < 2;
+    select.parentElement.hidden = values.length < 2 && (values[0] ?? null) === null;
   }
 
   return { place, offer };

@@ -60,20 +60,19 @@ export function startStanding(place, { onOpen, onOpenNamed, onHistory, findBundl
 }
 
 function showHeading(page, history, isLive) {
-  const title = isLive
-    ? "What makes the money now"
-    : `What made the money at ${clockTime(page.published_at)}`;
   const position = `Snapshot ${count(page.sequence)}${isLive ? "" : ` of ${count(history.last)}`}`;
-  refill(byId("standing-title"), title);
-  refill(byId("standing-about"), `${describeQuery(page.query)} · ${describeWindow(page.window)}`);
-  refill(
-    byId("position"),
-    position,
-    page.revision > 0 && ", revised with late data",
-    isLive && " · latest",
-  );
+  const about = [
+    describeQuery(page.query),
+    describeWindow(page.window),
+    page.revision > 0 && "revised with late data",
+    !isLive && `mined at ${clockTime(page.published_at)}`,
+  ];
+  refill(byId("standing-title"), isLive ? "What makes the money now" : "What made the money then");
+  refill(byId("standing-about"), about.filter(Boolean).join(" · "));
+  refill(byId("position"), position);
   byId("slider").setAttribute("aria-valuetext", position);
   byId("back-to-live").hidden = isLive;
+  byId("is-latest").hidden = !isLive;
 }
 
 function showWaiting(showFeed) {

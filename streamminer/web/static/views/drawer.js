@@ -6,13 +6,17 @@ import { shareBar, shareTable, sharesOf } from "./shares.js";
 
 const TITLE_ITEMS = 4;
 
-export function openDrawer(items, subtitle, ...content) {
+/** "a + b + c + 9 more", for a title or a line of the feed. */
+export function joinedLabels(labels) {
+  const named = labels.length > TITLE_ITEMS ? labels.slice(0, TITLE_ITEMS - 2) : labels;
+  const others = labels.length - named.length;
+  const parts = named.map((label, at) => [at > 0 && " + ", el("bdi", {}, label)]);
+  return [parts, others > 0 && ` + ${count(others)} more`];
+}
+
+export function openDrawer(labels, subtitle, ...content) {
   const drawer = byId("drawer");
-  const named = items
-    .slice(0, TITLE_ITEMS)
-    .map((label, at) => [at > 0 && " + ", el("bdi", {}, label)]);
-  const others = items.length - named.length;
-  fill(byId("drawer-title"), named, others > 0 && ` + ${count(others)} more`);
+  fill(byId("drawer-title"), joinedLabels(labels));
   fill(byId("drawer-subtitle"), subtitle);
   fill(byId("drawer-body"), content);
   drawer.onclick = (event) => event.target === drawer && drawer.close();
@@ -45,7 +49,7 @@ export function itemsetFigures({ items, utility, support, bond, lift }, window) 
     ),
     figure("Baskets", count(support), shareOf(support, window.transactions, "all")),
     isSet && bond !== null && figure("Bond", percent(bond), "of those with any"),
-    isSet && lift !== null && figure("Lift", `${ratio(lift)}×`, "against chance"),
+    isSet && lift !== null && figure("Lift", ratio(lift), "times chance"),
   );
 }
 

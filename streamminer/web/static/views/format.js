@@ -6,7 +6,7 @@ const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 
 const threeDigits = numberFormat({ maximumSignificantDigits: 3 });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 3 });
 const wholePercent = numberFormat({ style: "percent" });
-const smallPercent = numberFormat({ style: "percent", maximumSignificantDigits: 2 });
+const smallPercent = numberFormat({ style: "percent", maximumSignificantDigits: 1 });
 const timeFormat = (options) => new Intl.DateTimeFormat(undefined, { timeZone: "UTC", ...options });
 const days = timeFormat({ dateStyle: "medium" });
 const minutes = timeFormat({ dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
@@ -61,7 +61,12 @@ export function period(start, end = start) {
   return `${(isRough ? minutes : seconds).formatRange(from, to)} UTC`;
 }
 
-export const clockTime = (time) =>
-  new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
+/** A moment on the reader's clock, with its date unless that is today. */
+export function clockTime(time) {
+  const moment = new Date(time);
+  const isToday = moment.toDateString() === new Date().toDateString();
+  const parts = { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" };
+  return moment.toLocaleString(undefined, { ...parts, hourCycle: "h23" });
+}
 
 export const labelOf = (item, labels) => (Object.hasOwn(labels, item) ? labels[item] : item);

@@ -3,18 +3,22 @@
 import { el } from "./dom.js";
 import { count, inFull, labelOf, money, percent } from "./format.js";
 
-const NAMED_ITEMS = 5;
+const COLOURS = 5;
 const TABLE_ROWS = 12;
+
+/** If not all fit, "+N more" takes the last one's place. */
+const namedOf = (items) => (items.length > COLOURS ? COLOURS - 1 : COLOURS);
 
 /** The items, largest earner first. The first few get a colour each; losses share one. */
 export function sharesOf({ items, item_utilities, utility }, labels) {
+  const named = namedOf(items);
   return items
     .map((item, at) => ({ item, label: labelOf(item, labels), utility: item_utilities[at] }))
     .sort((a, b) => b.utility - a.utility)
     .map((part, at) => ({
       ...part,
       share: utility > 0 ? part.utility / utility : null,
-      colour: part.utility < 0 ? "loss" : at < NAMED_ITEMS ? `part-${at}` : "rest",
+      colour: part.utility < 0 ? "loss" : at < named ? `part-${at}` : "rest",
     }));
 }
 
@@ -23,7 +27,7 @@ const swatch = (part) => el("i", { class: `swatch ${part.colour}` });
 /** A name that `search` matches is always among those shown, however little it earns. */
 export function itemChips(parts, search = "") {
   const sought = search && parts.find((part) => mentions(part.item, part.label, search));
-  const named = parts.filter((part, at) => at < NAMED_ITEMS || part === sought);
+  const named = parts.filter((part, at) => at < namedOf(parts) || part === sought);
   const chip = (part) =>
     el(
       "span",
