@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 from streamminer.model.errors import InputError, StreamMinerError
 from streamminer.service.running import Running
 from streamminer.service.status import BusyError
+from streamminer.web.archive import Archive
 from streamminer.web.dispatch import Dispatcher
 from streamminer.web.endpoints import Endpoints
 from streamminer.web.events import Events
@@ -25,7 +26,8 @@ from streamminer.web.routes import Route, operation_routes, question_routes, sna
 
 def build_app(service: Running, options: HttpOptions, dispatcher: Dispatcher) -> ASGIApp:
     needs_token = options.http_token is not None
-    api, events = Endpoints(service), Events(service, dispatcher.closing)
+    archive = Archive(service)
+    api, events = Endpoints(service, archive), Events(service, archive, dispatcher.closing)
     routes: list[Route] = [
         *operation_routes(service, api, events, dashboard_page(needs_token)),
         *snapshot_routes(api),

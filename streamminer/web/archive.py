@@ -40,8 +40,14 @@ class Archive:
             raise no_snapshot(place)
         return found
 
+    def offer(self, snapshot: Snapshot) -> None:
+        """Keep a new snapshot of a series that is being watched, so as not to decode it."""
+        series, sequence = (snapshot.name, snapshot.key), snapshot.sequence or 0
+        if self._shelf.get((*series, sequence - 1, 0)) is not None:
+            self._shelf.put((*series, sequence, snapshot.revision), snapshot)
+
     def _load(self, series: Series, entry: Published) -> Snapshot | None:
-        label = (series.name, series.key, entry)
+        label = (series.name, series.key, entry.sequence, entry.revision)
         snapshot = self._shelf.get(label)
         if snapshot is None:
             snapshot = self._service.snapshot(series.name, series.key, entry.sequence)

@@ -26,9 +26,9 @@ MEASURED = 100
 
 
 class Endpoints:
-    def __init__(self, service: Running) -> None:
+    def __init__(self, service: Running, archive: Archive) -> None:
         self._service = service
-        self._archive = Archive(service)
+        self._archive = archive
         self._answers = Shelf(ANSWER_BYTES)
 
     def healthz(self) -> Health:

@@ -13,6 +13,7 @@ from streamminer.formats.writing.values import encode_value
 from streamminer.mining.snapshot import Snapshot
 from streamminer.service.running import Running
 from streamminer.service.status import BusyError
+from streamminer.web.archive import Archive
 from streamminer.web.documents import Announcement, Pulse
 
 EVENT_STREAM = "text/event-stream"
@@ -21,8 +22,9 @@ TICKS_PER_SECOND = 4
 
 
 class Events:
-    def __init__(self, service: Running, closing: threading.Event) -> None:
+    def __init__(self, service: Running, archive: Archive, closing: threading.Event) -> None:
         self._service = service
+        self._archive = archive
         self._closing = closing
         self._streams = 0
 
@@ -37,6 +39,7 @@ class Events:
         news: dict[tuple[str | None, str | None], Announcement] = {}
 
         def note(snapshot: Snapshot) -> None:
+            self._archive.offer(snapshot)
             series = (snapshot.name, snapshot.key)
             news[series] = Announcement(*series, snapshot.sequence, snapshot.revision)
 

@@ -123,6 +123,19 @@ def test_the_token_and_a_restart(start, page):
     assert not [url for url in page.requested if "s3cret" in url]
 
 
+def test_it_works_under_a_proxys_prefix(start, page):
+    running = start(window=2)
+    running.send(*TEA, snapshots=1)
+    prefix = f"{running.url}miner/"
+    page.route(
+        f"{prefix}**",
+        lambda route: route.continue_(url=route.request.url.replace(prefix, running.url)),
+    )
+    page.route(re.compile(f"{running.url}(?!miner/)"), lambda route: route.abort())
+    page.goto(prefix)
+    expect(utilities(page)).to_have_text(["16"])
+
+
 def test_a_group_instance_opens_on_its_first_key(start, page, monkeypatch):
     running = start(window=2, inputs={"key_by": "key"})
     running.send(*[basket("north", tea=3, cake=5)] * 2, *[basket("south", gold=9)] * 2, snapshots=4)

@@ -63,6 +63,36 @@ def test_events_announce_each_snapshot_and_streams_are_bounded(start, monkeypatc
     wait_until(lambda: try_stream() == 200, seconds=10)
 
 
+def test_a_watched_series_is_not_decoded_and_pages_the_same(start, monkeypatch):
+    running = start(window=2, every=1)
+    running.send(basket(tea=1, cake=2), snapshots=1)
+    running.http.get("/itemsets")
+    with running.http.stream("GET", "/events") as stream, monkeypatch.context() as patch:
+        patch.setattr(running.service, "snapshot", None)
+        lines = stream.iter_lines()
+        next(lines)
+        running.send(basket(tea=5), snapshots=1)
+        assert "event: snapshot" in lines
+        watched = running.http.get("/itemsets").json()
+    running.stop()
+    with running:
+        assert running.http.get("/itemsets").json() == watched
+
+
+def test_a_revision_replaces_its_snapshot(start):
+    running = start(window="1h", grace="1s")
+    times = ["09:10", "10:10", "11:10", "10:20"]
+    *prompt, late = [
+        basket(tea=2**at) | {"time": f"2025-01-01T{time}:00Z"} for at, time in enumerate(times)
+    ]
+    running.send(*prompt, snapshots=2)
+    assert running.http.get("/itemsets?sequence=2").json()["itemsets"][0]["recent"] == [1, 2]
+    running.send(late, snapshots=1)
+    wait_until(lambda: running.service.snapshot(sequence=2).revision == 1)
+    [row] = running.http.get("/itemsets?sequence=2").json()["itemsets"]
+    assert (row["recent"], row["previous_utility"]) == ([1, 10], 1)
+
+
 def test_queries_beyond_the_limit_are_told_to_retry(start):
     running = start(max_queries=1, window=100)
     # Forty baskets that each lack one item have 2^40 closed itemsets, most worth the same.
