@@ -223,3 +223,7 @@ def test_stale_data_and_delays_look_like_what_they_are(start, page, monkeypatch)
     for _ in range(100):
         running.feed.waiting.put(UnavailableError("the broker is down"))
     expect(page.locator("#banners")).to_contain_text("the broker is down")
+    assert running.http.get("/healthz").status_code == 200
+    metrics = running.http.get("/metrics").text
+    assert "\nstreamminer_delayed 1" in metrics
+    assert "\nstreamminer_lag_messages " not in metrics

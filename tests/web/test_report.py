@@ -1,7 +1,8 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from streamminer.mining.snapshot import Measures
+from streamminer.mining.snapshot import Measures, WindowSummary
+from streamminer.model.query import Query
 from streamminer.web.report import REPORT_ITEMSETS, write_report
 from tests.answers.samples import snapshot_of
 from tests.web.samples import HOSTILE_NAMES
@@ -48,6 +49,10 @@ def test_a_report_says_what_it_leaves_out(page, tmp_path):
     page.get_by_role("button", name="Everything").click()
     expect(page.get_by_text("holds the best 1,000 of 1,001")).to_be_visible()
     expect(page.get_by_text("Incomplete snapshot")).to_be_visible()
+
+    unanswered = {"query": Query(min_utility="1%"), "min_units": None, "complete": False}
+    show(page, tmp_path, snapshot_of([], window=WindowSummary(1, -5), **unanswered))
+    expect(page.get_by_text("total, which is not positive")).to_be_visible()
 
     show(page, tmp_path, snapshot_of([], best_units=46))
     expect(page.get_by_text("The best utility was 46.")).to_be_visible()

@@ -53,7 +53,9 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
       ? " · a bundle has two or more items and was seen more than once"
       : "";
     fill(tally, shown > 0 && `${count(shown)} of ${counted(page.matching, noun)}${hint}`);
+    const hadFocus = document.activeElement === more;
     more.hidden = shown >= page.matching || view.limit === PAGE_SIZES.at(-1);
+    if (hadFocus && more.hidden) list.element.lastChild?.firstChild.focus();
     const isSparse = view.bundles && page.bundles < Math.min(PAGE_SIZES[0], page.total);
     find.hidden = !(findBundles && isSparse);
   }
@@ -84,7 +86,7 @@ function whyEmpty(page, view) {
       page.best_utility === null ? "" : ` The best utility was ${money(page.best_utility)}.`;
     const cause = page.complete
       ? "Nothing in this window meets the query."
-      : "The search did not finish.";
+      : "There is no exact result to show.";
     return emptyState("basket", "No itemsets", cause + best);
   }
   if (view.search) {

@@ -18,12 +18,8 @@ export const emptyState = (iconName, title, text, action) =>
 
 /** What a reader must know before trusting a snapshot. */
 export function caveats(page) {
-  const reach =
-    page.min_utility === null
-      ? "A limit stopped the search before it had any exact result."
-      : `A limit stopped the search. It is exact from a utility of ${inFull(page.min_utility)} up.`;
   return [
-    !page.complete && notice("warn", "warning", "Incomplete snapshot.", reach),
+    !page.complete && notice("warn", "warning", "Incomplete snapshot.", whyIncomplete(page)),
     page.hides_subsets &&
       notice(
         "info",
@@ -32,6 +28,15 @@ export function caveats(page) {
         "A closed itemset that holds one may hide a subset that earns more. Kind “all” shows those.",
       ),
   ];
+}
+
+function whyIncomplete({ min_utility: reached, query, window }) {
+  if (reached !== null) {
+    return `A limit stopped the search. It is exact from a utility of ${inFull(reached)} up.`;
+  }
+  return typeof query.min_utility === "string" && window.total_utility <= 0
+    ? "The threshold is a share of the window's total, which is not positive."
+    : "A limit stopped the search before it had any exact result.";
 }
 
 export function describeWindow({ transactions, start, end, total_utility }) {
