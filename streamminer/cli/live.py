@@ -16,6 +16,7 @@ from streamminer.connectors.sink import Entry, Mark
 from streamminer.formats.writing.decoding import decode_snapshot
 from streamminer.formats.writing.table import snapshot_table
 from streamminer.mining.snapshot import Snapshot
+from streamminer.mining.wording import counted
 from streamminer.model.text import printable
 from streamminer.service.status import Status
 
@@ -107,10 +108,15 @@ class _Screen:
 
 
 def _summary(status: Status) -> Text:
-    parts = [status.state, f"{status.transactions:,} transactions"]
+    parts = [status.state, counted(status.transactions, "transaction")]
     if status.state == "running":
         parts.append(f"{status.throughput:,.0f} a second")
-    counts = {"snapshots": status.snapshots, "late": status.late, "set aside": status.set_aside}
+    parts.append(counted(status.snapshots, "snapshot"))
+    counts = {
+        "waiting": status.triggers_waiting,
+        "late": status.late,
+        "set aside": status.set_aside,
+    }
     parts += [f"{count:,} {what}" for what, count in counts.items() if count]
     summary = Text(" · ".join(parts), "dim")
     return summary.append(f"\n{printable(status.problem)}", "yellow") if status.problem else summary
