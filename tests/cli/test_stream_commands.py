@@ -68,6 +68,17 @@ def test_a_service_that_is_not_there_gets_one_line(cli):
         assert url in cli("status", "--url", url).refusal(status=1)
 
 
+def test_replay_feeds_a_topic_that_run_mines(cli, broker, monkeypatch):
+    topic = broker.address("replayed-by-command")
+    monkeypatch.setenv("STREAMMINER_TO", topic)
+    assert "on the command line" in cli("replay", "sales.csv").refusal()
+    sent = cli("replay", "sales.csv", "--to", topic, "--per-message", "50", "--partitions", "2")
+    assert (sent.status, sent.out) == (0, "")
+    assert "sent 1,000 transactions" in sent.err
+    run = ("run", topic, "--state", "state", "--to", "-", "--every", "1000", "--until-caught-up")
+    assert found(cli(*run).document()) == found(cli("mine", "sales.csv", *JSON).document())
+
+
 def test_rejects_are_listed_inertly_and_can_be_retried(cli):
     Path("profits.csv").write_text("item,profit\ntea,2\n")
     Path("in.jsonl").write_bytes(b'{"items": ["tea"]}\n{"items": ["jam"]}\n\xff\x1b[2J\n')
