@@ -1,7 +1,7 @@
 """How kernels are compiled and cached.
 
 Kernels are lazy, hold no GIL and keep no reference counts, so they cannot allocate: the caller
-passes every buffer. They do not check bounds or raise.
+passes every buffer. They do not check bounds or raise, and only a literal index may be negative.
 """
 
 import functools
@@ -13,13 +13,48 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, compiler, compiler_machinery, ir, typed_passes, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(r"^from streamminer\.([\w.]+) import", re.MULTILINE)
-_SETTINGS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndexes(compiler_machinery.FunctionPass):  # type: ignore[misc]
+    """Drops the test for a negative index, which is a third of the work in a tight loop."""
+
+    _name = "streamminer_unsigned_indexes"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            if signature and (isinstance(node, ir.SetItem) or getattr(node, "op", "") == "getitem"):
+                array, index, *value = signature.args
+                if isinstance(array, types.Array) and index == types.intp:
+                    del state.calltypes[node]
+                    state.calltypes[node] = signature.replace(args=(array, types.uintp, *value))
+        return True
+
+
+class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_UnsignedIndexes, typed_passes.NoPythonSupportedFeatureValidation)
+        pipeline.finalize()
+        return [pipeline]
+
+
+_SETTINGS = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _Compiler,
+}
 
 
 def kernel(function: Function) -> Function:

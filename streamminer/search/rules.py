@@ -1,6 +1,6 @@
 """What a search looks for, in the terms that kernels understand."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Rules(NamedTuple):
     min_bond: float = 0.0
     with_units: bool = True
     """Whether to work out the utility unit arrays."""
-    overlapping: bool = False
-    """The rows are closed itemsets, not transactions: see `dahu`."""
+    overlapping: Literal[True] | None = None
+    """The rows are closed itemsets: see `dahu`. Not a bool, so that each case is compiled apart."""
 
 
 class Bar(NamedTuple):
@@ -55,6 +55,6 @@ def is_reportable(rules: Rules, bar: Bar, utility: int, support: int, length: in
 
 
 @inlined
-def combine(rules: Rules, total: int, more: int) -> int:
+def combine(overlapping: bool | None, total: int, more: int) -> int:
     """Transactions add up. Closed itemsets overlap, and the largest figure is the true one."""
-    return max(total, more) if rules.overlapping else total + more
+    return total + more if overlapping is None else max(total, more)

@@ -29,8 +29,9 @@ def branch_out(
         gains = largest = 0
         for before in range(row.extensions):
             counter, utility = counters[own.items[start + before]], own.utilities[start + before]
-            bound = prefix_utility + utility + best_of(gains, largest, before, room)
-            counter.bound = combine(rules, counter.bound, max(bound, 0))
+            remaining = gains if before <= room else best_of(gains, largest, room)
+            bound = prefix_utility + utility + remaining
+            counter.bound = combine(rules.overlapping, counter.bound, max(bound, 0))
             counter.support += 1
             gains += max(utility, 0)
             largest = max(largest, utility)

@@ -62,7 +62,7 @@ def fill_cube(own: Table, first_row: int, rows: int, rules: Rules, scratch: Scra
         for low in range(0, 1 << bits, 2 * half):
             without, within = sums[low * stride :], sums[(low + half) * stride :]
             for lane in range(half * stride):
-                without[lane] = combine(rules, without[lane], within[lane])
+                without[lane] = combine(rules.overlapping, without[lane], within[lane])
             for subset in range(half if node.witnesses else 0):
                 witnesses[low + subset] &= witnesses[low + half + subset]
     return int(stride)

@@ -41,10 +41,10 @@ def project(
         key = _copy_extensions(table, source, scratch, own, row, width)
         if node.absorbed:
             _absorb(table, source, scratch, own, row, width)
-        total = combine(rules, total, row.prefix_utility)
+        total = combine(rules.overlapping, total, row.prefix_utility)
         for unit in range(width):
             lane = FIRST_ITEM_LANE + unit
-            scratch.sums[lane] = combine(rules, scratch.sums[lane], own.utilities[top + unit])
+            scratch.sums[lane] = combine(rules.overlapping, scratch.sums[lane], own.utilities[top + unit])
         if row.extensions == 0:
             continue
         if node.witnesses:
@@ -141,11 +141,11 @@ def _merge(
     twin: Record, row: Record, width: int, mark: int, rules: Rules, scratch: Scratch, own: Table
 ) -> None:
     """The two go together from here on, so only a witness that both hold is still one."""
-    twin.count = combine(rules, twin.count, row.count)
-    twin.prefix_utility = combine(rules, twin.prefix_utility, row.prefix_utility)
+    twin.count = combine(rules.overlapping, twin.count, row.count)
+    twin.prefix_utility = combine(rules.overlapping, twin.prefix_utility, row.prefix_utility)
     into, added = own.utilities[twin.start - width :], own.utilities[row.start - width :]
     for line in range(width + row.extensions):
-        into[line] = combine(rules, into[line], added[line])
+        into[line] = combine(rules.overlapping, into[line], added[line])
     if twin.length == twin.extensions:
         return
     for line in range(row.start + row.extensions, row.start + row.length):

@@ -20,14 +20,13 @@ NO_PIVOT = 2**32 - 1
 BRANCH = record(bound=np.int64, first=np.int64, size=np.int32, item=np.uint32)
 """An item to add to the prefix, the pivot, with its EU-List as a run of the table's `lists`."""
 
-IGNORED, EXTENSION, WITNESS, ABSORBED = 1, 2, 3, 4
+IGNORED, EXTENSION, WITNESS, ABSORBED = 0, 1, 2, 3
 
 COUNTER = record(
     bound=np.int64,
     # An extension's part in the key of a row; 0 for any other item.
     code=np.int64,
     support=np.int32,
-    # 0 until the item is met.
     role=np.int32,
     # Its place among the items of that role; while lists are filled, where its list goes on.
     place=np.uint32,
@@ -91,8 +90,6 @@ def make_scratch(items: int, longest: int, rows: int) -> Scratch:
 
 
 @inlined
-def best_of(gains: int, largest: int, count: int, room: int) -> int:
-    """A bound on what `room` out of `count` lines add, given their sum and the largest."""
-    if room >= count:
-        return gains
+def best_of(gains: int, largest: int, room: int) -> int:
+    """A bound on what `room` out of some lines add, given their sum and the largest."""
     return largest * room if room <= 0 or largest <= gains // room else gains

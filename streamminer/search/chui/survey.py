@@ -1,13 +1,15 @@
 """The first pass over a branch's rows: bound every item, then decide what becomes of it."""
 
+import numpy as np
+
 from streamminer.index.primitives import Ids, Record, Records, prefetch, scramble
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
+from streamminer.model.arrays import Int64s
 from streamminer.search.chui.state import (
     ABSORBED,
     EXACT_KEY_BITS,
     EXTENSION,
-    IGNORED,
     WITNESS,
     Scratch,
     best_of,
@@ -30,44 +32,56 @@ def fetch_ahead(table: Table, listed: Ids, entry: int) -> None:
 @inlined
 def survey(table: Table, listed: Ids, rules: Rules, scratch: Scratch) -> None:
     """Give the node its utility and support, and each item in its rows a local utility."""
-    node, counters, items, utilities = (
-        scratch.node[0],
-        scratch.counters,
-        table.items,
-        table.utilities,
-    )
-    pivot, room = node.pivot, rules.max_length - node.length
+    node, items, utilities = scratch.node[0], table.items, table.utilities
+    pivot, room, overlapping = node.pivot, rules.max_length - node.length, rules.overlapping
     met = lines = support = total = total_bound = 0
     for entry in range(len(listed)):
         fetch_ahead(table, listed, entry)
         row = table.rows[listed[entry]]
-        count, start = row.count, row.start
+        count, start = row.count, np.int64(row.start)
         if count == 0:
             continue
-        stop, utility = start + row.length, row.prefix_utility
-        before = gains = largest = 0
-        for line in range(start, stop):
-            if items[line] == pivot:
-                utility += utilities[line]
-                break
-            gains += max(utilities[line], 0)
-            largest = max(largest, utilities[line])
-            before += 1
-        bound = max(0, utility + best_of(gains, largest, before, room))
-        for line in range(start, start + before if rules.kind == ALL else stop):
-            counter = counters[items[line]]
-            scratch.met[met] = items[line]
-            met += counter.role == 0
-            counter.role = IGNORED
-            counter.bound = combine(rules, counter.bound, bound)
-            if rules.kind != UNDOMINATED or utilities[line] >= 0:
-                counter.support = combine(rules, counter.support, count)
-        lines += row.length
-        support = combine(rules, support, count)
-        total = combine(rules, total, utility)
-        total_bound = combine(rules, total_bound, bound)
+        split, stop, gains = start, start + row.length, 0
+        while split < stop and items[split] != pivot:
+            gains += max(utilities[split], 0)
+            split += 1
+        utility = row.prefix_utility + (utilities[split] if split < stop else 0)
+        if room < split - start:
+            gains = best_of(gains, _largest(utilities[start:split]), room)
+        bound = max(0, utility + gains)
+        for line in range(start, split if rules.kind == ALL else stop):
+            item = items[line]
+            counter = scratch.counters[item]
+            scratch.met[met] = item
+            met += counter.support == 0
+            counter.bound = combine(overlapping, counter.bound, bound)
+            counter.support = combine(overlapping, counter.support, count)
+        lines += stop - start
+        support = combine(overlapping, support, count)
+        total = combine(overlapping, total, utility)
+        total_bound = combine(overlapping, total_bound, bound)
     node.met, node.lines, node.support = met, lines, support
     node.utility, node.bound = total, total_bound
+    if rules.kind == UNDOMINATED:
+        _discount_losses(table, listed, scratch)
+
+
+@inlined
+def _largest(utilities: Int64s) -> int:
+    largest = 0
+    for utility in utilities:
+        largest = max(largest, utility)
+    return largest
+
+
+@inlined
+def _discount_losses(table: Table, listed: Ids, scratch: Scratch) -> None:
+    """An item with a negative line does not come for free, so it must not count as in every row."""
+    for index in listed:
+        row = table.rows[index]
+        for line in range(row.start, row.start + row.length):
+            if row.count and table.utilities[line] < 0:
+                scratch.counters[table.items[line]].support = 0
 
 
 @inlined
