@@ -102,7 +102,7 @@ def report(
             output.found.units[output.used[1] :],
         )
         written, members = 0, subset << 1 | 1
-        for entry in scratch.spelling[: prefix + bits]:
+        for entry in scratch.ordered[: prefix + bits]:
             place = entry & _ENTRY_MASK
             letters[written] = entry >> 32
             if rules.with_units:
@@ -135,4 +135,4 @@ def _spell(bits: int, path: Ids, item_rules: Records, scratch: Scratch) -> None:
     for place in range(prefix + bits):
         item = path[place] if place < prefix else scratch.extensions[place - prefix]
         scratch.unsorted[place] = item_rules[item].letter << 32 | place
-    sort_distinct(scratch.unsorted, scratch.spelling, prefix + bits)
+    sort_distinct(scratch.unsorted, scratch.ordered, prefix + bits)

@@ -20,7 +20,7 @@ NO_PIVOT = 2**32 - 1
 BRANCH = record(bound=np.int64, first=np.int64, size=np.int32, item=np.uint32)
 """An item to add to the prefix, the pivot, with its EU-List as a run of the table's `lists`."""
 
-IGNORED, EXTENSION, WITNESS, ABSORBED = 0, 1, 2, 3
+IGNORED, PASSED, EXTENSION, WITNESS, ABSORBED = range(5)
 
 COUNTER = record(
     bound=np.int64,
@@ -46,6 +46,8 @@ NODE = record(
     absorbed=np.int64,
 )
 
+_REFILL = record(line=np.int64, bound=np.int64, largest=np.int64)
+
 EXACT_KEY_BITS = 62
 """With at most this many extensions, each has a bit, and equal keys mean equal rows."""
 
@@ -70,7 +72,8 @@ class Scratch(NamedTuple):
     witnesses: Int64s
     """For each subset of the extensions, a bit for each witness that all its rows hold."""
     unsorted: Int64s
-    spelling: Int64s
+    ordered: Int64s
+    refills: Records
 
 
 def make_scratch(items: int, longest: int, rows: int) -> Scratch:
@@ -84,8 +87,9 @@ def make_scratch(items: int, longest: int, rows: int) -> Scratch:
         np.empty(rows + 1, np.int64),
         np.empty(max(widest, (CUBE_PREFIX + CUBE_BITS + 6) << CUBE_BITS), np.int64),
         np.empty(1 << CUBE_BITS, np.int64),
-        np.empty(widest, np.int64),
-        np.empty(widest, np.int64),
+        np.empty(items, np.int64),
+        np.empty(items, np.int64),
+        np.empty(rows, _REFILL),
     )
 
 

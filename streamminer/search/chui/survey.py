@@ -10,6 +10,7 @@ from streamminer.search.chui.state import (
     ABSORBED,
     EXACT_KEY_BITS,
     EXTENSION,
+    PASSED,
     WITNESS,
     Scratch,
     best_of,
@@ -56,6 +57,7 @@ def survey(table: Table, listed: Ids, rules: Rules, scratch: Scratch) -> None:
             met += counter.support == 0
             counter.bound = combine(overlapping, counter.bound, bound)
             counter.support = combine(overlapping, counter.support, count)
+            counter.role = PASSED * (line >= split)
         lines += stop - start
         support = combine(overlapping, support, count)
         total = combine(overlapping, total, utility)
@@ -104,7 +106,7 @@ def assign_roles(
             continue
         if rules.min_support > 1 and counter.support < rules.min_support:
             continue
-        may_join = item < node.pivot
+        may_join = counter.role != PASSED
         if rules.min_bond and may_join:
             may_join = counter.support / max(commonest, item_rules[item].support) >= rules.min_bond
         if item_rules[item].required or (rules.kind != ALL and counter.support == node.support):

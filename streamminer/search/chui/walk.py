@@ -8,6 +8,7 @@ import numpy as np
 from streamminer.index.primitives import Ids, Records
 from streamminer.index.rows import ROW, Table
 from streamminer.jit import kernel
+from streamminer.model.arrays import Int64s
 from streamminer.search.bond import Cover, is_bonded, make_cover
 from streamminer.search.chui.branches import branch_out
 from streamminer.search.chui.cube import cube_pays, fill_cube, report
@@ -54,7 +55,7 @@ class ChuiPlan:
         return int(self.root.branches["bound"].max(initial=0))
 
     def start(self) -> Stack:
-        columns = (ROW, np.uint32, np.int64, np.uint32, BRANCH)
+        columns = (ROW, np.uint32, np.int64, np.uint32, BRANCH, np.int64)
         return Stack.start(len(self.root.branches), self.root.longest, columns)
 
     def worker(self) -> "_Worker":
@@ -73,8 +74,8 @@ class _Worker:
         self._output = make_output(16 << CUBE_BITS, letters, rules.with_units)
 
     def step(self, stack: Stack, bar: Bar, work: int) -> tuple[Found, int]:
-        *columns, branches = stack.arena
-        arrays = _StackArrays(stack.frames, stack.path, Table(*columns), branches)
+        *columns, branches, listed = stack.arena
+        arrays = _StackArrays(stack.frames, stack.path, Table(*columns), branches, listed)
         root, rules = self._plan.root, self._plan.rules
         stack.depth, needed = _walk(
             root, rules, bar, arrays, stack.depth, self._scratch, self._cover, self._output, work
@@ -89,6 +90,7 @@ class _StackArrays(NamedTuple):
     path: Ids
     table: Table
     branches: Records
+    listed_utilities: Int64s
 
 
 @kernel
@@ -156,7 +158,7 @@ def _walk(
                 report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
                 work -= stride << bits
             if goes_on and not by_cube:
-                branch_out(own, stack.branches, parent, frame, rules, bar, scratch)
+                branch_out(own, stack.branches, stack.listed_utilities, parent, frame, rules, bar, scratch)
                 depth += 1
         forget(scratch)
     return depth, 0
