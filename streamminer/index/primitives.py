@@ -51,6 +51,39 @@ prefetch = intrinsic(_prefetch)
 """`prefetch(array, index)` starts loading an entry. An index out of range does no harm."""
 
 
+def _combine_four(_typing: Any, array: Any, _into: Any, _source: Any, largest: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        vector = ir.VectorType(ir.IntType(64), 4)
+        places = [builder.bitcast(builder.gep(data, [at]), vector.as_pointer()) for at in arguments[1:3]]
+        one, other = (builder.load(place, align=8, typ=vector) for place in places)
+        if largest == types.none:
+            result = builder.add(one, other)
+        else:
+            result = builder.select(builder.icmp_signed(">", one, other), one, other)
+        builder.store(result, places[0], align=8)
+
+    return types.void(array, types.int64, types.int64, largest), generate
+
+
+combine_four = intrinsic(_combine_four)
+"""`combine_four(array, into, source, largest)` adds four entries to four others in one go.
+
+It keeps the larger of each pair instead unless `largest` is None. The compiler vectorizes only
+long loops by itself.
+"""
+
+
+def _count_bits(_typing: Any, _value: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+count_bits = intrinsic(_count_bits)
+
+
 @inlined
 def scramble(value: int) -> int:
     """Spreads a number over 63 bits, for hashing."""

@@ -1,10 +1,11 @@
 """Once few extensions remain, work out all of their subsets at once instead of searching.
 
 Subset `s` has the lanes `sums[s * stride:]`. Each row starts in the subset of its own extensions,
-and is then added to every smaller one, a bit at a time.
+and is then added to every smaller one, a bit at a time. Subset 0 is the node itself, whose
+lanes are already known.
 """
 
-from streamminer.index.primitives import Ids, Records, sort_distinct
+from streamminer.index.primitives import LOW_HALF, Ids, Records, combine_four, count_bits, sort_distinct
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.search.chui.state import (
@@ -16,10 +17,9 @@ from streamminer.search.chui.state import (
     Scratch,
 )
 from streamminer.search.found import Output, close_itemset
-from streamminer.search.rules import ALL, CLOSED, Bar, Rules, combine, is_reportable
+from streamminer.search.rules import ALL, CLOSED, Bar, Rules, is_reportable
 
-_SUBSETS_PER_ROW = 16
-_ENTRY_MASK = 2**32 - 1
+_SUBSETS_PER_ROW = 32
 
 
 @inlined
@@ -40,7 +40,7 @@ def fill_cube(own: Table, first_row: int, rows: int, rules: Rules, scratch: Scra
     node, sums, witnesses = scratch.node[0], scratch.sums, scratch.witnesses
     bits, width = node.extensions, node.length if rules.with_units else 0
     stride = (FIRST_ITEM_LANE + width + bits + 3) & ~3
-    for lane in range(stride << bits):
+    for lane in range(stride, stride << bits):
         sums[lane] = 0
     for subset in range(1 << bits):
         witnesses[subset] = -1 if node.witnesses else 0
@@ -58,13 +58,14 @@ def fill_cube(own: Table, first_row: int, rows: int, rules: Rules, scratch: Scra
         witnesses[scratch.keys[index]] = held
 
     for bit in range(bits):
-        half = 1 << bit
-        for low in range(0, 1 << bits, 2 * half):
-            without, within = sums[low * stride :], sums[(low + half) * stride :]
-            for lane in range(half * stride):
-                without[lane] = combine(rules.overlapping, without[lane], within[lane])
-            for subset in range(half if node.witnesses else 0):
-                witnesses[low + subset] &= witnesses[low + half + subset]
+        half, own_lane = 1 << bit, FIRST_ITEM_LANE + width + bit
+        for pair in range(1 << (bits - 1)):
+            without = pair + (pair & -half)
+            within = (without + half) * stride
+            for lane in range(0, stride if without else 0, 4):
+                combine_four(sums, without * stride + lane, within + lane, rules.overlapping)
+            sums[within + UTILITY_LANE] += sums[within + own_lane]
+            witnesses[without] &= witnesses[without + half]
     return int(stride)
 
 
@@ -80,19 +81,13 @@ def report(
     output: Output,
 ) -> None:
     """Write out the prefix with each subset of the cube; with 0 bits, the prefix alone."""
-    prefix = scratch.node[0].length
-    first_extension = FIRST_ITEM_LANE + (prefix if rules.with_units else 0)
-    spelled = False
-    for subset in range(min(bits, 1), 1 << bits):
+    prefix, spelled = scratch.node[0].length, False
+    for subset in range(1 << bits):
         lanes = scratch.sums[subset * stride :]
-        utility, length = lanes[UTILITY_LANE], prefix
-        for bit in range(bits):
-            utility += lanes[first_extension + bit] * (subset >> bit & 1)
-            length += subset >> bit & 1
+        utility, length = lanes[UTILITY_LANE], prefix + count_bits(subset)
         if not is_reportable(rules, bar, utility, lanes[SUPPORT_LANE], length):
             continue
-        checked = rules.kind == ALL or bits == 0
-        if not checked and _can_grow(subset, bits, stride, first_extension, rules, scratch):
+        if rules.kind != ALL and subset and _can_grow(subset, bits, stride, rules, scratch):
             continue
         if not spelled:
             _spell(bits, path, item_rules, scratch)
@@ -101,19 +96,18 @@ def report(
             output.found.letters[output.used[1] :],
             output.found.units[output.used[1] :],
         )
-        written, members = 0, subset << 1 | 1
-        for entry in scratch.ordered[: prefix + bits]:
-            place = entry & _ENTRY_MASK
-            letters[written] = entry >> 32
+        written = 0
+        for index in range(prefix + bits):
+            letters[written] = scratch.ordered[index] >> 32
             if rules.with_units:
-                units[written] = lanes[FIRST_ITEM_LANE + place]
-            written += members >> max(place - prefix + 1, 0) & 1
+                units[written] = lanes[FIRST_ITEM_LANE + (scratch.ordered[index] & LOW_HALF)]
+            written += scratch.unsorted[index] & ~subset == 0
         close_itemset(output, utility, lanes[SUPPORT_LANE], length)
 
 
 @inlined
 def _can_grow(
-    subset: int, bits: int, stride: int, first_extension: int, rules: Rules, scratch: Scratch
+    subset: int, bits: int, stride: int, rules: Rules, scratch: Scratch
 ) -> bool:
     """Whether a witness or another extension comes with it for free."""
     if scratch.witnesses[subset]:
@@ -123,16 +117,23 @@ def _can_grow(
         larger = (subset | 1 << bit) * stride
         if subset >> bit & 1 or sums[larger + SUPPORT_LANE] < sums[subset * stride + SUPPORT_LANE]:
             continue
-        if rules.kind == CLOSED or sums[larger + first_extension + bit] >= 0:
+        gain = sums[larger + UTILITY_LANE] - sums[subset * stride + UTILITY_LANE]
+        if rules.kind == CLOSED or gain >= 0:
             return True
     return False
 
 
 @inlined
 def _spell(bits: int, path: Ids, item_rules: Records, scratch: Scratch) -> None:
-    """Put the prefix and the extensions in order of name, each with its place among them."""
+    """Put the prefix and the extensions in order of name, each with its place among them.
+
+    Beside each, `unsorted` then has the bit that a subset needs to hold it, if any.
+    """
     prefix = scratch.node[0].length
     for place in range(prefix + bits):
         item = path[place] if place < prefix else scratch.extensions[place - prefix]
         scratch.unsorted[place] = item_rules[item].letter << 32 | place
     sort_distinct(scratch.unsorted, scratch.ordered, prefix + bits)
+    for index in range(prefix + bits):
+        bit = (scratch.ordered[index] & LOW_HALF) - prefix
+        scratch.unsorted[index] = (bit >= 0) << (bit & 63)

@@ -152,11 +152,10 @@ def _walk(
             goes_on = rows > 0 and node.length < rules.max_length
             by_cube = goes_on and cube_pays(rules, rows, scratch)
             scratch.sums[SUPPORT_LANE], scratch.sums[UTILITY_LANE] = node.support, node.utility
-            # First the node itself, then its cube: one call, as the compiler copies each.
-            for bits in range(0, 1 + by_cube * node.extensions, max(node.extensions, 1)):
-                stride = fill_cube(own, parent.rows_top, rows, rules, scratch) if bits else 0
-                report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
-                work -= stride << bits
+            bits = node.extensions if by_cube else 0
+            stride = fill_cube(own, parent.rows_top, rows, rules, scratch) if by_cube else 0
+            report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
+            work -= stride << bits
             if goes_on and not by_cube:
                 branch_out(own, stack.branches, stack.listed_utilities, parent, frame, rules, bar, scratch)
                 depth += 1
