@@ -8,12 +8,14 @@ import functools
 import hashlib
 import os
 import re
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, compiler, compiler_machinery, ir, typed_passes, types
+from numba.core import caching, compiler, compiler_machinery, event, ir, typed_passes, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -69,6 +71,36 @@ def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into its callers."""
     compile_ = numba.njit(**_SETTINGS, no_cpython_wrapper=True, forceinline=True)
     return cast(Function, compile_(function))
+
+
+class _WorkClock(event.Listener):  # type: ignore[misc]
+    """Monotonic seconds that stand still while numba compiles or loads a kernel.
+
+    Time limits and estimates of cost go by it, so that a first run behaves like any other.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._depth, self._stopped_at, self._behind = 0, 0.0, 0.0
+
+    def __call__(self) -> float:
+        with self._lock:
+            return self._stopped_at if self._depth else time.monotonic() - self._behind
+
+    def on_start(self, _event: Any) -> None:
+        with self._lock:
+            if not self._depth:
+                self._stopped_at = time.monotonic() - self._behind
+            self._depth += 1
+
+    def on_end(self, _event: Any) -> None:
+        with self._lock:
+            self._depth = max(0, self._depth - 1)
+            self._behind = time.monotonic() - self._stopped_at
+
+
+clock = _WorkClock()
+event.register("numba:compiler_lock", clock)
 
 
 @functools.cache

@@ -40,6 +40,15 @@ class Index:
     def figures(self) -> Records:
         return self._figures[: len(self.names)]
 
+    @property
+    def stored(self) -> Table:
+        """The table without its spare room, which a cluster has no use for."""
+        rows, items, utilities, lists = self.table
+        lines = slice(self._stored_lines)
+        return Table(
+            rows[: self.stored_rows], items[lines], utilities[lines], lists[: self._pool_top]
+        )
+
     def add(self, batch: Batch) -> int:
         """Returns the number of the first row."""
         first = self.next_number
@@ -78,13 +87,13 @@ class Index:
         empty = Batch.empty()
         self._rank(Lines(empty.offsets, empty.items, empty.utilities), np.zeros(0, np.uint32))
 
-    def tree(self) -> up_tree.UpTree:
-        """The live UP-Tree. An index that does not keep one starts to now."""
+    def tree(self) -> Records:
+        """The live UP-Tree's nodes. An index that does not keep one starts to now."""
         if self._tree is None:
             self._keep_tree = True
             self._tree = up_tree.empty_tree(len(self.table.rows), len(self.table.items))
             self._plant(self._tree, self.live_places())
-        return self._tree
+        return self._tree.nodes[: self._nodes]
 
     def id_of(self, name: str) -> int | None:
         """None for an item that no live row holds."""
@@ -231,7 +240,7 @@ class Index:
     def _list(self, row: int, line: int) -> None:
         if row == 0:
             self._pool_top = eu_lists.lay_out_lists(self.figures)
-            pool = np.empty(self._pool_top * 5 // 4, np.uint32)
+            pool = np.zeros(self._pool_top * 5 // 4, np.uint32)
             self.table = self.table._replace(lists=pool)
         while True:
             row, line, self._pool_top = eu_lists.list_rows(

@@ -30,7 +30,7 @@ def record(**fields: type) -> np.dtype[np.void]:
 
 def grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
     """A copy of the used part with room for `size`. The rest costs no memory until written."""
-    bigger = np.empty(size, array.dtype)
+    bigger = np.zeros(size, array.dtype)
     bigger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return bigger
 
@@ -55,7 +55,9 @@ def _combine_four(_typing: Any, array: Any, _into: Any, _source: Any, largest: A
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         vector = ir.VectorType(ir.IntType(64), 4)
-        places = [builder.bitcast(builder.gep(data, [at]), vector.as_pointer()) for at in arguments[1:3]]
+        places = [
+            builder.bitcast(builder.gep(data, [at]), vector.as_pointer()) for at in arguments[1:3]
+        ]
         one, other = (builder.load(place, align=8, typ=vector) for place in places)
         if largest == types.none:
             result = builder.add(one, other)

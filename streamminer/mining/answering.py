@@ -1,7 +1,9 @@
 """Runs a full search for a query."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,9 +18,9 @@ from streamminer.search.descent import Descent
 from streamminer.search.harvest import Goal
 from streamminer.search.maximal import maximal_flags
 from streamminer.search.ordering import in_order
-from streamminer.search.passes import Pass, ThreadedPass
+from streamminer.search.passes import ThreadedPass
 from streamminer.search.rules import ALL, CLOSED, NO_LIMIT, UNDOMINATED, Rules
-from streamminer.search.stack import Plan, Worker
+from streamminer.search.stack import Plan
 
 _SECONDS_PER_LINE = 1e-7
 """About what an easy pass costs."""
@@ -31,6 +33,7 @@ class Answer:
     threshold: int | None
     complete: bool = True
     candidates: int = 0
+    refreshed: bool = False
 
     @property
     def stated_threshold(self) -> int | None:
@@ -40,7 +43,10 @@ class Answer:
         return int(self.itemsets.utilities[-1])
 
 
-def search_window(index: Index, query: Query, floor: int, execution: Execution) -> Answer:
+def search_window(
+    index: Index, query: Query, floor: int, execution: Execution, started: float
+) -> Answer:
+    """The time limit runs from `started`, on `jit.clock`."""
     required = index.ids_of(query.with_items)
     if len(required) < len(set(query.with_items)) or floor >= MAX_UNITS or not index.rows:
         return Answer(Itemsets.empty(), floor)
@@ -51,7 +57,8 @@ def search_window(index: Index, query: Query, floor: int, execution: Execution) 
     else:
         plan = planning.chui_plan(index, scope, rules, floor)
     goal = goal_of(query, floor, rules.with_units)
-    answer = run_plan(plan, scope.names, goal, query.time_limit, index.lines, execution)
+    deadline = started + (query.time_limit or math.inf)
+    answer = run_plan(plan, scope.names, goal, deadline, index.lines, execution)
     return _keep_maximal(index, query, answer, execution) if query.kind == "maximal" else answer
 
 
@@ -85,16 +92,20 @@ def run_plan(
     plan: Plan,
     names: Sequence[str],
     goal: Goal,
-    time_limit: float | None,
+    deadline: float,
     lines: int,
     execution: Execution,
 ) -> Answer:
-    workers: list[Worker] = []
+    head_start = lines * _SECONDS_PER_LINE
+    if execution.cluster is None:
+        start_pass = partial(ThreadedPass, plan, goal, execution=execution, workers=[])
+        outcome = Descent(start_pass, goal, plan.ceiling, deadline).run(head_start)
+    else:
+        from streamminer.search.cluster import ClusterPass, connected
 
-    def start_pass(threshold: int) -> Pass:
-        return ThreadedPass(plan, goal, threshold, execution, workers)
-
-    outcome = Descent(start_pass, goal, plan.ceiling, time_limit).run(lines * _SECONDS_PER_LINE)
+        with connected(execution.cluster, plan) as cluster:
+            start_remote = partial(ClusterPass, cluster, goal, execution=execution)
+            outcome = Descent(start_remote, goal, plan.ceiling, deadline).run(head_start)
     if outcome.found is None:
         return Answer(Itemsets.empty(), None, False, outcome.candidates)
     itemsets = in_order(outcome.found, names, goal.with_units, execution)

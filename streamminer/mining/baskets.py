@@ -8,6 +8,7 @@ import numpy as np
 from streamminer.model.arrays import Flags, Int32s, Int64s
 from streamminer.model.batch import Batch
 from streamminer.model.errors import InputError
+from streamminer.model.text import tidy_names
 
 
 class Lines(NamedTuple):
@@ -19,8 +20,7 @@ class Lines(NamedTuple):
 
 
 def item_names(items: Iterable[str | int] | str) -> tuple[str, ...]:
-    """Distinct and sorted. One name may stand alone."""
-    names = tuple(sorted({items} if isinstance(items, str) else set(map(str, items))))
+    names = tidy_names(items)
     if not names:
         raise InputError("name at least one item")
     return names

@@ -1,11 +1,13 @@
 """Every high-utility itemset, from a closed snapshot."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from streamminer.jit import clock
 from streamminer.mining.answering import goal_of, run_plan
 from streamminer.mining.snapshot import Itemset, Snapshot
 from streamminer.model.errors import InputError
@@ -74,10 +76,8 @@ class Expansion:
     def _derive(self, query: Query) -> Snapshot:
         closed, execution = self._closed, self._execution
         goal = goal_of(query, self._floor, execution.item_utilities)
-        found = closed.itemsets
-        answer = run_plan(
-            self._plan, found.names, goal, query.time_limit, len(found.items), execution
-        )
+        found, deadline = closed.itemsets, clock() + (query.time_limit or math.inf)
+        answer = run_plan(self._plan, found.names, goal, deadline, len(found.items), execution)
         return Snapshot(
             itemsets=answer.itemsets,
             decimals=closed.decimals,

@@ -1,6 +1,5 @@
 """A window of transactions that can be mined at any moment."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,8 +7,10 @@ import msgspec
 import numpy as np
 
 from streamminer.index.index import Index
+from streamminer.jit import clock
 from streamminer.mining import measures
 from streamminer.mining.answering import Answer, search_window
+from streamminer.mining.refresh.standing import StandingQuery, can_refresh
 from streamminer.mining.snapshot import Effort, Measures, Snapshot, WindowSummary
 from streamminer.model.arrays import Int64s
 from streamminer.model.batch import Batch
@@ -19,6 +20,7 @@ from streamminer.model.money import DEFAULT_DECIMALS
 from streamminer.model.query import Query
 
 _HINT_SECONDS = 1.0
+_MOST_STANDING = 16
 
 
 class LiveWindow:
@@ -28,6 +30,7 @@ class LiveWindow:
         """Without `keep_tree`, the UP-Tree is built only if UP-Growth is asked for."""
         self.decimals = decimals
         self.index = Index(decimals, keep_tree)
+        self._standing: dict[Query, StandingQuery] = {}
 
     def __len__(self) -> int:
         return self.index.rows
@@ -42,7 +45,9 @@ class LiveWindow:
 
     def remove(self, rows: Int64s) -> None:
         """By number, in any order. Rows that are already gone are ignored."""
-        self.index.remove(np.asarray(rows, np.int64))
+        places = self.index.remove(np.asarray(rows, np.int64))
+        for standing in self._standing.values():
+            standing.note_removed(places)
 
     def holding(self, items: Sequence[str]) -> Batch:
         """The rows that hold all of these items, oldest first."""
@@ -66,11 +71,14 @@ class LiveWindow:
         return float(measured.bonds[0]), float(measured.lifts[0])
 
     def mine(self, query: Query, execution: Execution = Execution()) -> Snapshot:
-        started = time.perf_counter()
+        started = clock()
         window = self._summary(query.without_items)
         # An empty window has an empty answer, even for a share of its total.
         floor = query.threshold(window.total_units if window.transactions else 1, self.decimals)
-        answer = search_window(self.index, query, floor, execution)
+        if execution.refresh and can_refresh(query):
+            answer = self._standing_query(query).answer(floor, execution)
+        else:
+            answer = search_window(self.index, query, floor, execution, started)
         snapshot = self._snapshot(query, window, answer)
         if query.measures or execution.measured:
             shown = snapshot.itemsets.head(len(snapshot) if query.measures else execution.measured)
@@ -79,7 +87,14 @@ class LiveWindow:
         if answer.complete and not len(snapshot) and floor > 1:
             snapshot = replace(snapshot, best_units=self._best_utility(query, execution))
         candidates = answer.candidates if query.algorithm == "up-growth" else None
-        return replace(snapshot, effort=Effort(time.perf_counter() - started, False, candidates))
+        return replace(snapshot, effort=Effort(clock() - started, answer.refreshed, candidates))
+
+    def _standing_query(self, query: Query) -> StandingQuery:
+        """The most recently asked queries stand."""
+        self._standing[query] = self._standing.pop(query, None) or StandingQuery(self.index, query)
+        if len(self._standing) > _MOST_STANDING:
+            del self._standing[next(iter(self._standing))]
+        return self._standing[query]
 
     def _summary(self, without: Sequence[str]) -> WindowSummary:
         index, ids = self.index, self.index.ids_of(without)
@@ -128,7 +143,8 @@ class LiveWindow:
             algorithm="chui-miner",
             time_limit=min(query.time_limit or _HINT_SECONDS, _HINT_SECONDS),
         )
-        found = search_window(self.index, best, 1, replace(execution, cluster=None)).itemsets
+        local = replace(execution, cluster=None)
+        found = search_window(self.index, best, 1, local, clock()).itemsets
         return int(found.utilities[0]) if len(found) else None
 
 

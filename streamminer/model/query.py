@@ -11,6 +11,7 @@ from msgspec import Meta
 from streamminer.model.errors import InputError
 from streamminer.model.money import MAX_UNITS, format_units
 from streamminer.model.options import build_options
+from streamminer.model.text import tidy_names
 
 DEFAULT_TOP = 100
 DEFAULT_MAX_RESULTS = 10_000_000
@@ -24,10 +25,17 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     min_utility: Annotated[
         int | float | str | None,
-        Meta(description="Least utility: an amount (40) or a share of the window's total (0.5%)."),
+        Meta(
+            description="Least utility: an amount (40) or a share of the window's total (0.5%).",
+            extra={"metavar": "AMOUNT"},
+        ),
     ] = None
     top: Annotated[
-        int | None, Meta(description="Only the K best. Without a threshold, 100 by default.")
+        int | None,
+        Meta(
+            description="Only the K best. Without a threshold, 100 by default.",
+            extra={"metavar": "K"},
+        ),
     ] = None
     kind: Annotated[Kind, Meta(description="Which itemsets to report.")] = "closed"
     algorithm: Annotated[Algorithm, Meta(description="Both give the same answer.")] = "chui-miner"
@@ -38,20 +46,35 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = None
     min_bond: Annotated[
         float | None,
-        Meta(description="Least share, 0 to 1, of the transactions with any item that have all."),
+        Meta(
+            description="Least share, 0 to 1, of the transactions with any item that have all.",
+            extra={"metavar": "SHARE"},
+        ),
     ] = None
     with_items: Annotated[
-        tuple[str, ...], Meta(description="Only itemsets that contain this item. Repeatable.")
+        tuple[str, ...],
+        Meta(
+            description="Only itemsets that contain this item. Repeatable.",
+            extra={"metavar": "ITEM"},
+        ),
     ] = ()
     without_items: Annotated[
-        tuple[str, ...], Meta(description="Mine as if this item had never been sold. Repeatable.")
+        tuple[str, ...],
+        Meta(
+            description="Mine as if this item had never been sold. Repeatable.",
+            extra={"metavar": "ITEM"},
+        ),
     ] = ()
     measures: Annotated[bool, Meta(description="Add each itemset's bond and lift.")] = False
     max_results: Annotated[
         int | None, Meta(description="Raise the threshold rather than find more than this many.")
     ] = None
     time_limit: Annotated[
-        float | None, Meta(description="Seconds after which to answer at a higher threshold.")
+        float | None,
+        Meta(
+            description="Seconds after which to answer at a higher threshold.",
+            extra={"metavar": "SECONDS"},
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -76,7 +99,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def of(cls, **options: Any) -> Self:
         for name in ("with_items", "without_items"):
             items = options.get(name) or ()
-            options[name] = tuple(map(str, [items] if isinstance(items, str | int) else items))
+            options[name] = tidy_names(items)
         return build_options(cls, options)
 
     @property

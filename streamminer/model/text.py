@@ -1,7 +1,9 @@
-"""Keeps users' text inert wherever it is shown."""
+"""Users' text: its one spelling, and how it is kept inert wherever it is shown."""
 
 import json
 import re
+import unicodedata
+from collections.abc import Iterable
 
 # Controls, line and paragraph separators, direction overrides and lone surrogates.
 _ACTIVE = re.compile(
@@ -9,6 +11,19 @@ _ACTIVE = re.compile(
 )
 # A spreadsheet that splits rows at semicolons would start a cell there.
 _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[ "]*[=+@-])')
+
+
+def tidy(name: str) -> str:
+    """Spellings that look the same become the same: composed accents, plain spaces, trimmed."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", name).replace("\xa0", " ").replace("\u202f", " ")
+    return name.strip()
+
+
+def tidy_names(items: Iterable[str | int] | str | int) -> tuple[str, ...]:
+    """Items as a user names them, made distinct and sorted. One may stand alone."""
+    several = [items] if isinstance(items, str | int) else items
+    return tuple(sorted({tidy(str(item)) for item in several}))
 
 
 def printable(text: str) -> str:

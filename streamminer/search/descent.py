@@ -5,11 +5,10 @@ turns with probes, which come down from the ceiling. A probe that finishes is an
 fall back on, and one that fills up raises the direct pass's bar.
 """
 
-import math
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from streamminer.jit import clock
 from streamminer.search.found import Found
 from streamminer.search.harvest import Goal
 from streamminer.search.passes import Pass
@@ -31,12 +30,11 @@ class Outcome(NamedTuple):
 
 class Descent:
     def __init__(
-        self, start_pass: Callable[[int], Pass], goal: Goal, ceiling: int, time_limit: float | None
+        self, start_pass: Callable[[int], Pass], goal: Goal, ceiling: int, deadline: float
     ) -> None:
         self._start_pass, self._goal = start_pass, goal
-        now, limit = time.monotonic(), time_limit or math.inf
-        self._deadline = now + limit
-        self._undisturbed_until = now + limit * _SHARE_OF_LIMIT_UNDISTURBED
+        self._deadline, now = deadline, clock()
+        self._undisturbed_until = now + (deadline - now) * _SHARE_OF_LIMIT_UNDISTURBED
         self._direct = start_pass(goal.floor)
         self._fallback: Pass | None = None
         self._finished = ceiling + 1
@@ -46,9 +44,9 @@ class Descent:
     def run(self, head_start: float) -> Outcome:
         """`head_start` is about what a pass costs when it is easy, in seconds."""
         turn = _FIRST_TURN_SECONDS
-        until = time.monotonic() + head_start + turn
+        until = clock() + head_start + turn
         while not self._direct.run(min(until, self._deadline)):
-            if time.monotonic() >= self._deadline:
+            if clock() >= self._deadline:
                 return self._outcome(self._fallback)
             if self._direct.exhausted:
                 return self._close_in()
@@ -56,23 +54,23 @@ class Descent:
                 if self._probe_for(turn / 2):
                     return self._outcome(self._fallback)
                 turn *= 1.5
-            until = time.monotonic() + turn
+            until = clock() + turn
         return self._outcome(self._direct)
 
     def _wants_probes(self) -> bool:
         rising = self._goal.top is not None or self._direct.harvest.overflowed
-        return rising or time.monotonic() >= self._undisturbed_until
+        return rising or clock() >= self._undisturbed_until
 
     def _probe_for(self, seconds: float) -> bool:
         """True if a probe has found the whole answer."""
-        stop = min(time.monotonic() + seconds, self._deadline)
-        while time.monotonic() < stop:
+        stop = min(clock() + seconds, self._deadline)
+        while clock() < stop:
             room = self._finished - self._direct.harvest.bar.utility
             self._gap = min(self._gap, room // 2)
             if self._gap < 1:
                 break
             threshold = self._finished - self._gap
-            until = min(time.monotonic() + seconds / _PROBES_PER_TURN * 2, self._deadline)
+            until = min(clock() + seconds / _PROBES_PER_TURN * 2, self._deadline)
             if self._probe(threshold, until):
                 if self._fallback is not None and self._fallback.harvest.is_full:
                     return True
@@ -88,7 +86,7 @@ class Descent:
             probe.harvest.finish()
             self._fallback, self._finished = probe, threshold
         elif probe.harvest.is_full:
-            self._direct.harvest.raise_to(probe.harvest)
+            self._direct.harvest.raise_to(probe.harvest.bar, probe.harvest.overflowed)
         return finished
 
     def _close_in(self) -> Outcome:
@@ -99,7 +97,7 @@ class Descent:
             if not self._probe(threshold, self._deadline):
                 too_low = threshold
             full = self._fallback is not None and self._fallback.harvest.is_full
-            if full or time.monotonic() >= self._deadline:
+            if full or clock() >= self._deadline:
                 break
         return self._outcome(self._fallback)
 

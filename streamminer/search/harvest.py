@@ -24,13 +24,15 @@ class Goal(NamedTuple):
     with_units: bool
     short_ties_only: bool = False
     """Drop ties that are too long for the top, as items worth 0 make exponentially many."""
+    gives_up: bool = False
+    """Stop when a limit is passed, rather than raise the bar."""
 
 
 class Harvest:
     """Holds every itemset found so far that clears `bar`."""
 
-    def __init__(self, goal: Goal, threshold: int) -> None:
-        self.bar = Bar(threshold)
+    def __init__(self, goal: Goal, bar: Bar) -> None:
+        self.bar = bar
         self.overflowed = False
         """A limit has raised the bar."""
         self.has_top = False
@@ -56,11 +58,11 @@ class Harvest:
             if self._itemsets >= self._next_sifting or self._letters > MAX_LETTERS * 5 // 4:
                 self._sift()
 
-    def raise_to(self, other: "Harvest") -> None:
-        """Adopt the bar of a full harvest from another pass."""
-        if other.bar.utility > self.bar.utility:
-            self.bar = Bar(other.bar.utility)
-            self.overflowed |= other.overflowed
+    def raise_to(self, bar: Bar, overflowed: bool) -> None:
+        """Adopt the bar of another harvest with the same goal."""
+        if bar.utility > self.bar.utility:
+            self.bar = bar
+            self.overflowed |= overflowed
 
     def finish(self) -> Found:
         self._sift()

@@ -1,11 +1,12 @@
 """One pass of a search over all cores. It can be paused, and taken up again."""
 
 import threading
-import time
 from abc import ABC, abstractmethod
 
+from streamminer.jit import clock
 from streamminer.model.execution import Execution
 from streamminer.search.harvest import Goal, Harvest
+from streamminer.search.rules import Bar
 from streamminer.search.stack import Plan, Stack, Worker
 
 # A step ends after this many lines: soon at first, so that work gets shared and the bar rises,
@@ -16,7 +17,7 @@ CHECK_IN_SECONDS = 0.05
 
 class Pass(ABC):
     def __init__(self, plan: Plan, goal: Goal, threshold: int, execution: Execution) -> None:
-        self.harvest = Harvest(goal, threshold)
+        self.harvest = Harvest(goal, Bar(threshold))
         self.candidates = 0
         self._plan, self._goal, self._execution = plan, goal, execution
         self._waiting = [plan.start()]
@@ -27,11 +28,12 @@ class Pass(ABC):
 
     @property
     def exhausted(self) -> bool:
-        """It has met too many candidates, and will never finish."""
-        return self.candidates > self._goal.candidates
+        """It has met a limit that it cannot go on from."""
+        too_many = self._goal.gives_up and self.harvest.overflowed
+        return too_many or self.candidates > self._goal.candidates
 
     def run(self, until: float) -> bool:
-        """Search until done, exhausted or the monotonic time `until`. True if done."""
+        """Search until done, exhausted or the `clock` time `until`. True if done."""
         if not self.exhausted:
             self._advance(until)
         return self.done and not self.exhausted
@@ -71,7 +73,7 @@ class ThreadedPass(Pass):
         try:
             for thread in threads:
                 thread.start()
-            while threads[0].is_alive() and (left := until - time.monotonic()) > 0:
+            while threads[0].is_alive() and (left := until - clock()) > 0:
                 threads[0].join(min(left, CHECK_IN_SECONDS))
                 self._check_in(self._working)
         finally:

@@ -56,7 +56,7 @@ def chui_plan(index: Index, scope: Scope, rules: Rules, floor: int) -> ChuiPlan:
         branches = np.array([(bound, 0, len(seed_rows), NO_PIVOT)], BRANCH)
     else:
         seed_rows, branches = np.zeros(0, np.uint32), first_branches(figures, firsts)
-    root = Root(index.table, branches, scope.item_rules, seed_rows, index.longest_row)
+    root = Root(index.stored, branches, scope.item_rules, seed_rows, index.longest_row)
     return ChuiPlan(root, rules, figures, index.rows)
 
 
@@ -71,8 +71,8 @@ def first_branches(figures: Records, items: Int64s) -> Records:
 def up_growth_plan(index: Index, scope: Scope, rules: Rules) -> Plan:
     from streamminer.search.up_growth import Tree, UpGrowthPlan, header_table
 
-    nodes = index.tree().nodes
+    nodes = index.tree()
     tree = Tree(nodes, header_table(index.figures, scope.promising))
     return UpGrowthPlan(
-        tree, index.table, index.figures, scope.item_rules, rules, index.longest_row
+        tree, index.stored, index.figures, scope.item_rules, rules, index.longest_row
     )

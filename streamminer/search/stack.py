@@ -35,10 +35,10 @@ class Stack:
 
     @classmethod
     def start(cls, branches: int, longest: int, columns: tuple[Any, ...]) -> "Stack":
-        frames = np.empty(longest + 3, FRAME)
+        frames = np.zeros(longest + 3, FRAME)
         frames[0] = (0, 0, branches, 1, 0, 0, 0)
         arena = tuple(np.empty(0, dtype) for dtype in columns)
-        return cls(frames, np.empty(longest + 1, np.uint32), arena)
+        return cls(frames, np.zeros(longest + 1, np.uint32), arena)
 
     @property
     def done(self) -> bool:
@@ -48,14 +48,20 @@ class Stack:
         used = int(self.frames["top"][max(self.depth, 0)])
         self.arena = tuple(grown(column, used, max(room, used)) for column in self.arena)
 
+    def copy(self, depth: int | None = None) -> "Stack":
+        """With no more of the arena than the frames up to `depth` need."""
+        depth = self.depth if depth is None else depth
+        other = Stack(self.frames.copy(), self.path.copy(), self.arena, depth)
+        other.resize(0)
+        return other
+
     def split(self) -> "Stack | None":
         """Give away every other branch of the lowest frame that has any left."""
         for depth in range(self.depth + 1):
             frame = self.frames[depth]
             keeps_some = frame["next"] + frame["stride"] < frame["end"] or depth < self.depth
             if frame["next"] < frame["end"] and keeps_some:
-                other = Stack(self.frames.copy(), self.path.copy(), self.arena, depth)
-                other.resize(0)
+                other = self.copy(depth)
                 frame["next"] += frame["stride"]
                 frame["stride"] *= 2
                 other.frames["stride"][depth] *= 2

@@ -19,8 +19,7 @@ TALLY = record(utility=np.int64, support=np.int64, proof=np.int64)
 """`proof`: the rows from this place on show that the itemset is of the kind; else `NOT_OF_KIND`."""
 NOT_OF_KIND = -1
 
-_ENTRY = record(row=np.int64, utility=np.int64)
-_LEVEL = record(item=np.int64, stop=np.int64, utility=np.int64)
+_LEVEL = record(item=np.int64, stop=np.int64, utility=np.int64, support=np.int64)
 
 
 class Tallied(NamedTuple):
@@ -48,20 +47,29 @@ class Tallied(NamedTuple):
 class _Walk(NamedTuple):
     levels: Records
     """Level `d` is the prefix of `d` items; the item of level 0 is the depth of the last walk."""
-    entries: Records
+    rows: Ids
+    utilities: Int64s
+    """Beside `rows`, level after level: the prefix's utility there."""
     joiners: Ids
     banned: Flags
 
 
 class Tallier:
-    """Valid for as long as the table does not change."""
+    """Valid for as long as the table does not change. A row counts `count` times, even -1."""
 
-    def __init__(self, table: Table, figures: Records, banned: Flags, longest: int) -> None:
+    def __init__(
+        self, table: Table, figures: Records, longest: int, banned: Flags | None = None
+    ) -> None:
         self._table, self._figures = table, figures
         # A row is in no more of one itemset's levels than it has lines.
-        entries = np.empty(int(figures["list_size"].sum()) + 1, _ENTRY)
-        joiners = np.empty(longest, np.uint32)
-        self._walk = _Walk(np.zeros(longest + 2, _LEVEL), entries, joiners, banned)
+        room = len(table.lists)
+        self._walk = _Walk(
+            np.zeros(longest + 2, _LEVEL),
+            np.empty(room, np.uint32),
+            np.empty(room, np.int64),
+            np.empty(longest, np.uint32),
+            np.zeros(len(figures), np.bool_) if banned is None else banned,
+        )
 
     def tally(self, offsets: Int64s, items: Ids, kind: int, units_from: int) -> Tallied:
         """Only those worth at least `units_from` get their units, and are checked for the kind."""
@@ -70,6 +78,10 @@ class Tallier:
         )
         _tally(self._table, self._figures, self._walk, kind, units_from, tallied)
         return tallied
+
+    def prove_closed(self, tallied: Tallied, chosen: Int64s) -> None:
+        """Fill in only the proofs of the chosen itemsets, which mostly takes a few rows each."""
+        _prove_closed(self._table, self._figures, self._walk, tallied, chosen)
 
 
 @kernel
@@ -80,39 +92,55 @@ def _tally(
     for index in range(len(tallied.tallies)):
         start, result = tallied.offsets[index], tallied.tallies[index]
         items = tallied.items[start : tallied.offsets[index + 1]]
+        result.utility, result.support, result.proof = 0, 0, NOT_OF_KIND
+        if figures[items[0]].list_size == 0:
+            continue
         depth = 0
         while depth < min(len(items), levels[0].item) and levels[depth + 1].item == items[depth]:
             depth += 1
-        for level in range(depth, len(items)):
-            _narrow(table, figures, walk, level, items[level])
-            levels[0].item = level + 1
-        holders = walk.entries[levels[len(items) - 1].stop : levels[len(items)].stop]
-        result.utility, result.support = levels[len(items)].utility, len(holders)
-        result.proof = NOT_OF_KIND
-        if len(holders) and result.utility >= units_from:
+        for place in range(depth, len(items)):
+            _narrow(table, figures, walk, place, items[place])
+            levels[0].item = place + 1
+        level = levels[len(items)]
+        holders = walk.rows[levels[len(items) - 1].stop : level.stop]
+        result.utility, result.support = level.utility, level.support
+        if len(holders) and level.utility >= units_from:
             result.proof = 0 if kind == ALL else _prove(table, holders, items, kind, walk)
-            for entry in holders:
-                row = table.rows[entry.row]
+            for holder in holders:
+                row = table.rows[holder]
                 for place in range(len(items)):
                     line = _line_of(table, row, items[place])
-                    tallied.units[start + place] += table.utilities[line]
+                    tallied.units[start + place] += table.utilities[line] * row.count
+
+
+@kernel
+def _prove_closed(
+    table: Table, figures: Records, walk: _Walk, tallied: Tallied, chosen: Int64s
+) -> None:
+    for index in chosen:
+        items = tallied.items[tallied.offsets[index] : tallied.offsets[index + 1]]
+        first = figures[items[0]]
+        rows = table.lists[first.list_start : first.list_start + first.list_size]
+        tallied.tallies[index].proof = _prove(table, rows, items, CLOSED, walk)
 
 
 @inlined
 def _narrow(table: Table, figures: Records, walk: _Walk, depth: int, item: int) -> None:
     """Make the next level from the rows of this one that hold the item."""
-    top, total = walk.levels[depth].stop, 0
+    top, total, support = walk.levels[depth].stop, 0, 0
     first = walk.levels[depth - 1].stop if depth else figures[item].list_start
+    listed = walk.rows if depth else table.lists
     for source in range(first, top if depth else first + figures[item].list_size):
-        row = walk.entries[source].row if depth else np.int64(table.lists[source])
-        line = _line_of(table, table.rows[row], item)
-        if line >= 0 and table.rows[row].count:
-            utility = table.utilities[line] + (walk.entries[source].utility if depth else 0)
-            walk.entries[top].row, walk.entries[top].utility = row, utility
+        row = table.rows[listed[source]]
+        line = _line_of(table, row, item)
+        if line >= 0 and row.count:
+            utility = table.utilities[line] * row.count + (walk.utilities[source] if depth else 0)
+            walk.rows[top], walk.utilities[top] = listed[source], utility
             top += 1
             total += utility
+            support += row.count
     level = walk.levels[depth + 1]
-    level.item, level.stop, level.utility = item, top, total
+    level.item, level.stop, level.utility, level.support = item, top, total, support
 
 
 @inlined
@@ -127,24 +155,29 @@ def _line_of(table: Table, row: Record, item: int) -> int:
 
 
 @inlined
-def _prove(table: Table, holders: Records, items: Ids, kind: int, walk: _Walk) -> int:
-    """Whittle down the items that could join for free, from the newest row back."""
-    newest = table.rows[holders[-1].row]
-    joiners, count = walk.joiners, 0
-    for item in table.items[newest.start : newest.start + newest.length]:
-        joiners[count] = item
-        count += not walk.banned[item]
-    for index in range(len(holders) - 1, -1, -1):
-        row, left = table.rows[holders[index].row], 0
+def _prove(table: Table, rows: Ids, items: Ids, kind: int, walk: _Walk) -> int:
+    """Whittle down the items that could join for free, from the newest row that holds all back."""
+    joiners, count = walk.joiners, -1
+    for index in range(len(rows) - 1, -1, -1):
+        row, held = table.rows[rows[index]], 0
+        while row.count and held < len(items) and _line_of(table, row, items[held]) >= 0:
+            held += 1
+        if held < len(items):
+            continue
+        if count < 0:
+            count = 0
+            for item in table.items[row.start : row.start + row.length]:
+                outside = not walk.banned[item]
+                for member in items:
+                    outside &= member != item
+                joiners[count] = item
+                count += outside
+        left = 0
         for joiner in joiners[:count]:
             line = _line_of(table, row, joiner)
-            stays = line >= 0 and (kind == CLOSED or table.utilities[line] >= 0)
-            if line >= 0 and not stays:
-                for item in items:
-                    stays |= item == joiner
             joiners[left] = joiner
-            left += stays
+            left += line >= 0 and (kind == CLOSED or table.utilities[line] >= 0)
         count = left
-        if count == len(items):
-            return int(holders[index].row)
+        if count == 0:
+            return int(rows[index])
     return NOT_OF_KIND

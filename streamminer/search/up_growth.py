@@ -91,7 +91,7 @@ class _Worker:
         room = 16 * _BATCH + plan.longest
         self._candidates = _Candidates(np.zeros(_BATCH + 1, np.int64), np.empty(room, np.uint32))
         banned = plan.item_rules["banned"].copy()
-        self._tallier = Tallier(plan.table, plan.figures, banned, plan.longest)
+        self._tallier = Tallier(plan.table, plan.figures, plan.longest, banned)
 
     def step(self, stack: Stack, bar: Bar, work: int) -> tuple[Found, int]:
         plan, (offsets, items) = self._plan, self._candidates

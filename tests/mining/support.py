@@ -1,10 +1,12 @@
 """Between the oracle's plain rows and the product's arrays."""
 
 import random
+from unittest import mock
 
 import numpy as np
 
 from streamminer.mining.live import LiveWindow
+from streamminer.mining.refresh import standing
 from streamminer.model.arrays import offsets_of
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.execution import Execution
@@ -31,6 +33,12 @@ def window_of(rows):
 
 def mine(window, execution=None, **options):
     return window.mine(Query.of(**options), execution or Execution())
+
+
+def always_refresh():
+    """Tiny windows are not worth refreshing, so lift the budget and leave only the other reasons."""
+    plenty = {"STAKE": 1e6, "WAGE": 1e6, "MOST_CREDIT": 1e7, "LEAST_SECONDS": 0, "MOST_CHANGE": 0.9}
+    return mock.patch.multiple(standing, **plenty)
 
 
 def plain(snapshot):
@@ -69,3 +77,9 @@ def random_query(rng: random.Random, rows):
     if "min_length" not in query and "max_length" in query:
         query["max_length"] = rng.randint(1, 5)
     return query
+
+
+def hard_rows(count, seed=0):
+    """Long rows that overlap in every way: the closed itemsets double with each row or two."""
+    rng = random.Random(seed)
+    return [{f"{i}": rng.randint(1, 9) for i in rng.sample(range(120), 90)} for _ in range(count)]

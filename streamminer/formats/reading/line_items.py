@@ -13,7 +13,7 @@ from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.layout import Layout, choose_layout
 from streamminer.formats.reading.money_columns import read_money, refuse_receipt_totals
-from streamminer.formats.reading.names import tidy, tidy_items
+from streamminer.formats.reading.names import tidy_items
 from streamminer.formats.reading.numbering import number_integers
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.timestamps import read_times
@@ -21,6 +21,7 @@ from streamminer.formats.reading.valuation import Valuation
 from streamminer.model.arrays import Int32s, Int64s
 from streamminer.model.batch import used_names
 from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
+from streamminer.model.text import tidy
 
 _ROWS_FOR_THREADS = 50_000
 _LABEL_SAMPLE = 20_000

@@ -11,12 +11,12 @@ from streamminer.formats.reading.delimited import DELIMITERS
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.files import detect_format, read_bytes
 from streamminer.formats.reading.layout import find_column, listing
-from streamminer.formats.reading.names import tidy
 from streamminer.formats.reading.numbers import read_amounts
 from streamminer.formats.reading.other_rows import drop_other_rows
 from streamminer.formats.reading.table_files import load_table
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
+from streamminer.model.text import tidy
 
 
 def read_profits(path: str, options: InputOptions, notify: Notify) -> dict[str, str]:

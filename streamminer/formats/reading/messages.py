@@ -14,7 +14,7 @@ from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
 from streamminer.formats.reading.faults import Faults
 from streamminer.formats.reading.message_fields import Reshaper
 from streamminer.formats.reading.message_parser import Line, Parser, Transaction, split
-from streamminer.formats.reading.names import faults_of, tidy, tidy_items
+from streamminer.formats.reading.names import faults_of, tidy_items
 from streamminer.formats.reading.valuation import Money, Valuation
 from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
@@ -24,6 +24,7 @@ from streamminer.model.input_options import (
     MAX_MESSAGE_BYTES,
     InputOptions,
 )
+from streamminer.model.text import tidy
 from streamminer.model.times import parse_time, time_zone
 
 

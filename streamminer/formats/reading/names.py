@@ -1,6 +1,5 @@
 """Item names, ids and keys: their one spelling, and their limits."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,13 +8,7 @@ from streamminer.formats.reading.faults import Faults
 from streamminer.model.arrays import Int32s
 from streamminer.model.batch import merge_names
 from streamminer.model.input_options import MAX_NAME_LENGTH
-
-
-def tidy(name: str) -> str:
-    """Spellings that look the same become the same: composed accents, plain spaces, trimmed."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFC", name).replace("\xa0", " ").replace("\u202f", " ")
-    return name.strip()
+from streamminer.model.text import tidy
 
 
 def tidy_items(names: Sequence[str], items: Int32s, faults: Faults) -> tuple[Sequence[str], Int32s]:

@@ -56,7 +56,10 @@ def branch_out(
         item = key & LOW_HALF
         counter, bound = counters[item], 0
         for entry in range(counter.place - counter.support, counter.place):
-            refill, utility = scratch.refills[own.lists[entry] - parent.rows_top], listed_utilities[entry]
+            refill, utility = (
+                scratch.refills[own.lists[entry] - parent.rows_top],
+                listed_utilities[entry],
+            )
             own.items[refill.line], own.utilities[refill.line] = item, utility
             reach = refill.bound
             if room < node.extensions:

@@ -5,7 +5,14 @@ and is then added to every smaller one, a bit at a time. Subset 0 is the node it
 lanes are already known.
 """
 
-from streamminer.index.primitives import LOW_HALF, Ids, Records, combine_four, count_bits, sort_distinct
+from streamminer.index.primitives import (
+    LOW_HALF,
+    Ids,
+    Records,
+    combine_four,
+    count_bits,
+    sort_distinct,
+)
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.search.chui.state import (
@@ -106,9 +113,7 @@ def report(
 
 
 @inlined
-def _can_grow(
-    subset: int, bits: int, stride: int, rules: Rules, scratch: Scratch
-) -> bool:
+def _can_grow(subset: int, bits: int, stride: int, rules: Rules, scratch: Scratch) -> bool:
     """Whether a witness or another extension comes with it for free."""
     if scratch.witnesses[subset]:
         return True

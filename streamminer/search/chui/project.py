@@ -44,7 +44,9 @@ def project(
         total = combine(rules.overlapping, total, row.prefix_utility)
         for unit in range(width):
             lane = FIRST_ITEM_LANE + unit
-            scratch.sums[lane] = combine(rules.overlapping, scratch.sums[lane], own.utilities[top + unit])
+            scratch.sums[lane] = combine(
+                rules.overlapping, scratch.sums[lane], own.utilities[top + unit]
+            )
         if row.extensions == 0:
             continue
         if node.witnesses:

@@ -157,7 +157,9 @@ def _walk(
             report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
             work -= stride << bits
             if goes_on and not by_cube:
-                branch_out(own, stack.branches, stack.listed_utilities, parent, frame, rules, bar, scratch)
+                branch_out(
+                    own, stack.branches, stack.listed_utilities, parent, frame, rules, bar, scratch
+                )
                 depth += 1
         forget(scratch)
     return depth, 0
