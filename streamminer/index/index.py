@@ -74,9 +74,9 @@ class Index:
             return np.zeros(0, np.int64)
         if not (numbers[1:] > numbers[:-1]).all():
             numbers = np.unique(numbers)
-        places: Int64s = np.searchsorted(self.numbers[: self.stored_rows - 1], numbers)
+        near = np.searchsorted(self.numbers[: self.stored_rows - 1], numbers)
         counts = self.table.rows["count"]
-        places = places[(self.numbers[places] == numbers) & (counts[places] > 0)]
+        places: Int64s = near[(self.numbers[near] == numbers) & (counts[near] > 0)]
         counts[places] = 0
         self._count(places, -1)
         if self._tree is not None:

@@ -91,7 +91,8 @@ class LiveWindow:
 
     def _standing_query(self, query: Query) -> StandingQuery:
         """The most recently asked queries stand."""
-        self._standing[query] = self._standing.pop(query, None) or StandingQuery(self.index, query)
+        known = self._standing.pop(query, None)
+        self._standing[query] = known or StandingQuery(self.index, query)
         if len(self._standing) > _MOST_STANDING:
             del self._standing[next(iter(self._standing))]
         return self._standing[query]

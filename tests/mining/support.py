@@ -36,7 +36,7 @@ def mine(window, execution=None, **options):
 
 
 def always_refresh():
-    """Tiny windows are not worth refreshing, so lift the budget and leave only the other reasons."""
+    """Tiny windows are not worth refreshing, so lift the budget."""
     plenty = {"STAKE": 1e6, "WAGE": 1e6, "MOST_CREDIT": 1e7, "LEAST_SECONDS": 0, "MOST_CHANGE": 0.9}
     return mock.patch.multiple(standing, **plenty)
 

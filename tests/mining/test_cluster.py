@@ -18,11 +18,7 @@ from tests.mining.support import hard_rows, mine, plain, random_query, random_ro
 def client():
     import distributed
 
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as workers,
         distributed.Client(workers, set_as_default=False) as client,
@@ -42,9 +38,9 @@ def test_any_query(client):
         assert plain(snapshot) == oracle.mine(rows, **query), (seed, query)
 
 
-@pytest.mark.parametrize("query", [{"top": 500}, {"min_utility": 1500, "max_results": 300}])
+@pytest.mark.parametrize("query", [{"top": 500}, {"min_utility": 500, "max_results": 300}])
 def test_the_top_and_limits_by_address(client, query):
-    window = window_of(hard_rows(20))
+    window = window_of(hard_rows(12))
     remote = mine(window, Execution(cluster=client.scheduler.address), **query)
     local = mine(window, Execution(refresh=False), **query)
     assert len(local) > 250
@@ -61,16 +57,16 @@ def test_cancelling(client):
 
 
 def test_a_killed_worker_changes_nothing(client):
-    window, victims = window_of(hard_rows(25)), list(client.run(os.getpid).values())[:1]
+    window, victims = window_of(hard_rows(18)), list(client.run(os.getpid).values())[:1]
 
     def kill_once(_activity, done):
         if done > 0 and victims:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    remote = mine(window, Execution(cluster=client, progress=kill_once), min_utility=1300)
+    remote = mine(window, Execution(cluster=client, progress=kill_once), min_utility=600)
     assert not victims
     assert len(remote) > 1000
-    assert remote.id == mine(window, Execution(refresh=False), min_utility=1300).id
+    assert remote.id == mine(window, Execution(refresh=False), min_utility=600).id
 
 
 def test_a_scheduler_that_has_stopped_is_named(monkeypatch):

@@ -44,10 +44,9 @@ def test_many_items_and_many_ties(kind):
     others = [f"i{item}" for item in range(300)]
     rows = [dict.fromkeys(["zz", *rng.sample(others, 5)], 1) | {"hub": 0} for _ in range(700)]
     rows += [{"zz": 1, item: 500} for item in rng.sample(others, 30)]
-    threshold = 6 if kind != "maximal" else 12
-    expected = oracle.mine(rows, threshold, kind=kind)
+    expected = oracle.mine(rows, 6, kind=kind)
     assert len(expected) > 500
-    assert plain(mine(window_of(rows), min_utility=threshold, kind=kind)) == expected
+    assert plain(mine(window_of(rows), min_utility=6, kind=kind)) == expected
 
 
 def test_long_rows_against_their_intersections():

@@ -23,7 +23,7 @@ class GaveUp(Exception):
 
 
 class Watch:
-    """Every itemset is either on the watch list, with exact figures, or under the ledger's bound."""
+    """Every itemset is on the watch list, with exact figures, or under the ledger's bound."""
 
     def __init__(self, index: Index, query: Query) -> None:
         self._index, self._query = index, query

@@ -68,7 +68,7 @@ class Watchlist:
         if len(unproved):
             tallier = Tallier(index.table, index.figures, index.longest_row)
             tallier.prove_closed(self.itemsets, unproved)
-        return rows[proofs[rows] != NOT_OF_KIND]
+        return rows.compress(proofs[rows] != NOT_OF_KIND)
 
     def _enrol(self, offsets: Int64s, items: Ids) -> Int64s:
         """Which of these are new. A prefix tree, like the UP-Tree, holds the known ones."""
