@@ -30,7 +30,9 @@ def run_efim(bench, source, output, threshold):
 
 
 def run_spmf(bench, source, output, value, algorithm, *more):
-    arguments = ["java", "-jar", spmf_jar(), "run", algorithm, source, output, value, *more]
+    # Java's usual sort throws on FHMDS's inconsistent comparator.
+    java = ["java", f"-Djava.util.Arrays.useLegacyMergeSort={algorithm == 'FHMDS'}"]
+    arguments = [*java, "-jar", spmf_jar(), "run", algorithm, source, output, value, *more]
     return _reported(bench, arguments, r"(?i)time[^\d\n]*([\d.]+) *ms") / 1000
 
 

@@ -17,11 +17,12 @@ _BY_KIND = {
     "top": ("THUI",),
 }
 # On the public data, those in contention: the others that were tried took a third longer or more.
+# Nothing that was tried finished `eshop all`, so it has no short list.
 _CONTENDERS = {
     "foodmart all": ("FHM", "ULB-Miner", "D2HUP"),
     "foodmart closed": ("EFIM-Closed", "CHUI-Miner"),
     "bms all": ("HMiner",),
-    **{f"{data} all": ("EFIM",) for data in ("mushroom", "chess", "connect", "eshop")},
+    **{f"{data} all": ("EFIM",) for data in ("mushroom", "chess", "connect")},
     **{f"{data} all": ("D2HUP",) for data in ("retail", "t10", "fruithut")},
     **{
         f"{data} closed": ("EFIM-Closed",)

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.answers import same_itemsets
+from benchmarks.answers import Checker, same_itemsets
 from benchmarks.bench import MissingError, check, timed
 from benchmarks.results import Result, faster
 from benchmarks.workloads import large_shop, read_batch, timed_workloads, window_of
+from streamminer.formats.writing.snapshots import write_snapshot
 from streamminer.model.execution import Execution
 from streamminer.model.query import Query
 from streamminer.simulator.shop import shop
@@ -81,7 +82,10 @@ def _long_search(bench, least_seconds):
 
 def _race(bench, window, query, *executions, recorded=None):
     expected = window.mine(query, Execution(refresh=False))
-    check(not recorded or len(expected) == recorded.itemsets, f"{len(expected):,} itemsets")
+    if recorded:
+        with (path := bench.scratch / "found.txt").open("wb") as file:
+            write_snapshot(expected, "spmf", file)
+        Checker(recorded).check(path, "streamminer")
 
     def search(execution):
         seconds, snapshot = timed(window.mine, query, execution)

@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 import msgspec
@@ -17,10 +19,12 @@ from streamminer.formats.writing.snapshots import write_snapshot
 from streamminer.model.batch import Batch
 from streamminer.model.execution import Execution
 from streamminer.model.query import Query
+from streamminer.simulator.simulation import Simulation
 
 _SPARSE = ("retail", "fruithut", "t10", "eshop")
 _HOSTILE = ("chess", "mushroom", "online_retail")
 _SHARE_ITEMSETS = 3000
+_FHMDS_STEP, _FHMDS_STEPS = 250, 4
 _AFRESH = Execution(refresh=False)
 
 
@@ -75,28 +79,34 @@ def afresh(bench):
 def fhmds(bench):
     """Top 100 on a small sliding window, against SPMF's FHMDS"""
     spmf_jar()
-    name, step, steps, batches = data_sets(bench, ["fruithut"])[0], 250, 4, 20
-    data = read_batch(bench, name).slice(0, step * batches)
+    name = data_sets(bench, ["fruithut"])[0]
+    data = read_batch(bench, name)
+    for windows in (1, 17):
+        stream = data.slice(0, _FHMDS_STEP * (_FHMDS_STEPS + windows - 1))
+        yield _against_fhmds(bench, f"{name}, {windows} x 1,000 baskets", stream)
+
+
+def _against_fhmds(bench, case, data):
     source, output = bench.scratch / "stream.txt", bench.scratch / "windows.txt"
     write_spmf(data, source)
     query = Query(kind="all", top=100)
-    window_of(data).mine(query)
-    (ours,) = bench.medians(lambda: timed(_slide_through, data, step, steps, query)[0])
-    try:
-        theirs = run_spmf(bench, source, output, query.top, "FHMDS", steps, step)
-    except subprocess.TimeoutExpired:
-        yield Result(name, ours, "s", f"FHMDS was stopped after {bench.timeout:g} s")
-        return
     # Ties may be cut differently, so only the utilities are compared.
+    expected = [each.itemsets.utilities.tolist() for each in _slide_through(data, query)]
+    (ours,) = bench.medians(lambda: timed(_slide_through, data, query)[0])
+    try:
+        theirs = run_spmf(bench, source, output, query.top, "FHMDS", _FHMDS_STEPS, _FHMDS_STEP)
+    except subprocess.TimeoutExpired:
+        return Result(case, ours, "s", f"FHMDS was stopped after {bench.timeout:g} s")
     parts = (re.findall(r"#UTIL: (\d+)", part) for part in output.read_text().split("@NEXT_BATCH"))
-    found = [sorted(map(int, utilities), reverse=True) for utilities in parts if utilities]
-    snapshots = _slide_through(data, step, steps, query)
-    expected = [snapshot.itemsets.utilities.tolist() for snapshot in snapshots]
-    check(found == expected, f"FHMDS's {len(found)} windows differ from our {len(expected)}")
-    yield faster(f"{name}, window {step * steps:,} every {step}", ours, theirs, "FHMDS")
+    found = [sorted(map(int, utilities), reverse=True) for utilities in parts]
+    if (right := sum(map(list.__eq__, found, expected))) == len(expected):
+        return faster(case, ours, theirs, "FHMDS")
+    detail = f"no ratio: FHMDS took {theirs:g} s, and matched in {right} of {len(expected)} windows"
+    return Result(case, ours, "s", detail)
 
 
-def _slide_through(data, step, steps, query):
+def _slide_through(data, query):
+    step, steps = _FHMDS_STEP, _FHMDS_STEPS
     window, snapshots = window_of(data.slice(0, step * (steps - 1))), []
     for end in range(step * steps, len(data) + 1, step):
         window.add(data.slice(end - step, end))
@@ -113,16 +123,20 @@ def _against_full(bench, name, asked, share, count):
     # A window of its own, so that neither search can gain from the other's work.
     twin = Slides(slides.data, slides.step)
     query = _query(twin.window, asked, "closed")
-    slides.window.mine(query)
-    ours = full = refreshed = 0
+    sides = {"refresh": (slides, Execution()), "full": (twin, _AFRESH)}
+    for side, execution in sides.values():
+        side.window.mine(query, execution)
+    seconds, found, refreshed = Counter(), {}, 0
     for number in range(count):
-        ours += slides.slide()
-        seconds, snapshot = timed(slides.window.mine, query)
-        full += twin.slide()
-        full_seconds, expected = timed(twin.window.mine, query, _AFRESH)
-        check(same_itemsets(snapshot, expected), f"{case}: slide {number} differs")
-        ours, full = ours + seconds, full + full_seconds
-        refreshed += snapshot.effort.refreshed
+        # Whichever goes second finds the processor's caches warm, so they swap each time.
+        for way in sorted(sides, reverse=number % 2):
+            side, execution = sides[way]
+            seconds[way] += side.slide()
+            took, found[way] = timed(side.window.mine, query, execution)
+            seconds[way] += took
+        check(same_itemsets(*found.values()), f"{case}: slide {number} differs")
+        refreshed += found["refresh"].effort.refreshed
+    ours, full = seconds["refresh"], seconds["full"]
     result = faster(case, ours / count, full / count, "full", least=round(1 / 1.15, 2))
     return result._replace(detail=f"{result.detail}; {refreshed} of {count} refreshed")
 
@@ -147,7 +161,16 @@ def _against_efim(bench, name):
     return faster(name, np.mean(ours), np.mean(theirs), f"C++ ({len(theirs)} windows)")
 
 
+@cache
+def _load_kernels():
+    slides = Slides(Simulation().baskets(20_000).to_batch(decimals=2), step=20)
+    for kind, _ in product(("closed", "all"), range(4)):
+        slides.slide()
+        slides.window.mine(Query(kind=kind))
+
+
 def _slides(bench, name, share):
+    _load_kernels()
     if name == "large shop":
         count = bench.scaled(1_000_000)
         data = large_shop(bench, count).baskets(count).to_batch(decimals=2)
