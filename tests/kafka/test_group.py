@@ -42,11 +42,6 @@ def single_instance(topics, source, state, **options):
     return [document for document in output.documents(1) if document["key"] is not None]
 
 
-def committed(topics, group):
-    with topics.admin() as admin:
-        return sum(found.offset for found in admin.list_group_offsets(group)[group].values())
-
-
 def home(message, partitions=6):
     return int(message["key"].removeprefix("store-")) % partitions
 
@@ -90,7 +85,7 @@ def test_each_new_owner_goes_on_as_one_instance_would(topics, tmp_path, group, f
             for at in range(stop - 45, min(stop, len(feed)), 15):
                 source.send(feed[at : at + 15])
                 sent = min(at + 15, len(feed))
-                eventually(lambda sent=sent: committed(topics, group["group"]) == sent)
+                eventually(lambda sent=sent: topics.committed(group["group"]) == sent)
     catch_up(source, output, **options)
     expected = single_instance(topics, source, tmp_path, **options)
     assert by_key(output.documents(len(expected))) == by_key(expected)
@@ -106,9 +101,9 @@ def test_three_instances_under_kills_and_a_pause_equal_one(topics, tmp_path):
     arguments += ["--window", 100, "--every", 25, "--top", 5, "--group-timeout", 3]
 
     def send_until_published(start, stop):
-        before = committed(topics, name)
+        before = topics.committed(name)
         source.send(feed[start:stop], home)
-        eventually(lambda: committed(topics, name) > before)
+        eventually(lambda: topics.committed(name) > before)
 
     with ExitStack() as stack:
 
@@ -126,7 +121,7 @@ def test_three_instances_under_kills_and_a_pause_equal_one(topics, tmp_path):
         send_until_published(4000, 5500)
         second.send_signal(signal.SIGSTOP)
         source.send(feed[5500:7000], home)
-        eventually(lambda: committed(topics, name) == 7000)
+        eventually(lambda: topics.committed(name) == 7000)
         taken = second.log.read_text().count("took over")
         second.send_signal(signal.SIGCONT)
         send_until_published(7000, 8000)
@@ -274,7 +269,10 @@ def test_a_quiet_partition_closes_its_last_window_and_an_added_one_is_read(topic
         source.add_partitions(2)
         source.send([sale | {"key": "new"} for sale in sales(2)], partition=1)
         found = by_key(output.documents(2))
-    assert {key: found[key][0]["window"]["transactions"] for key in found} == {"store-0": 3, "new": 2}
+    assert {key: found[key][0]["window"]["transactions"] for key in found} == {
+        "store-0": 3,
+        "new": 2,
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,10 @@
 import json
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import RetriableError
 
 
 def eventually(check, seconds=60):
@@ -24,6 +25,12 @@ class Topics:
 
     def admin(self):
         return KafkaAdminClient(**self.settings)
+
+    def committed(self, group):
+        """The sum of a group's offsets."""
+        with self.admin() as admin, suppress(RetriableError):
+            return sum(found.offset for found in admin.list_group_offsets(group)[group].values())
+        return 0
 
     def producer(self, **settings):
         return KafkaProducer(**self.settings, **settings)
@@ -70,14 +77,14 @@ class Topic:
                 found += [record for some in consumer.poll(20).values() for record in some]
         return sorted(found, key=lambda record: (record.partition, record.offset))
 
-    def documents(self, at_least=0):
-        """A commit's markers are written just after it returns, hence `at_least`."""
-
-        def read():
+    def documents(self, at_least=0, seconds=20):
+        """It waits a while for `at_least`: a commit's markers are written after it returns."""
+        deadline = time.monotonic() + seconds
+        while True:
             found = [json.loads(record.value) for record in self.records() if record.value]
-            return len(found) >= at_least and [found]
-
-        return eventually(read)[0]
+            if len(found) >= at_least or time.monotonic() > deadline:
+                return found
+            time.sleep(0.1)
 
     def add_partitions(self, total):
         with self.topics.admin() as admin:

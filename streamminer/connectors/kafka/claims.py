@@ -1,12 +1,13 @@
 """Which partitions each key has been seen on, shared by a group on a compacted topic."""
 
 from collections.abc import Collection
+from itertools import chain
 
 import msgspec
 from kafka import TopicPartition
 
 from streamminer.connectors.kafka.connection import Connection
-from streamminer.connectors.kafka.topics import records_to_end
+from streamminer.connectors.kafka.topics import polls_to_end
 
 _MESSAGE_BYTES = 1 << 16
 
@@ -30,7 +31,8 @@ class Claims:
         ]
         for future in sent:
             future.get()
-        for record in records_to_end(self._connection.admin, self._consumer, self._place):
+        polls = polls_to_end(self._connection.admin, self._consumer, self._place)
+        for record in chain.from_iterable(polls):
             key, home = msgspec.json.decode(record.key, type=tuple[str, int])
             others = self._homes.get(key, frozenset()) - {home}
             self._homes[key] = others if record.value is None else others | {home}

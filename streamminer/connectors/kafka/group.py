@@ -8,29 +8,32 @@ import re
 import threading
 import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
-from kafka import TopicPartition
+from kafka import TopicPartition, errors
 
-from streamminer.connectors.errors import MissingTopicError, UnavailableError
+from streamminer.connectors.errors import BrokenStreamError, MissingTopicError, UnavailableError
 from streamminer.connectors.kafka.claims import Claims
 from streamminer.connectors.kafka.connection import CALL_SECONDS, Connection
 from streamminer.connectors.kafka.membership import Assignment
 from streamminer.connectors.kafka.records import Outlet, Record
 from streamminer.connectors.kafka.shelf import Shelf
 from streamminer.connectors.kafka.sink import outlet_of, time_to_send
+from streamminer.connectors.kafka.source import to_messages
 from streamminer.connectors.kafka.topics import (
     Rules,
     describe,
     describe_or_create,
     identity_of,
     offsets_at,
-    records_to_end,
+    polls_to_end,
     rules_of,
 )
 from streamminer.connectors.kafka.transactions import commit, fence
 from streamminer.connectors.options import KafkaOptions, Topic
+from streamminer.connectors.source import Messages
 from streamminer.model.errors import InputError
 
 Result = TypeVar("Result")
@@ -59,6 +62,7 @@ class _Clients(NamedTuple):
     layout: Layout
     producer: Any
     offsets: Any
+    rereader: Any
     claims: Claims
 
 
@@ -107,9 +111,31 @@ class Group:
             with closing(connection.consumer(fetch_max_wait_ms=100)) as consumer:
                 consumer.assign([place])
                 consumer.seek_to_beginning()
-                return Shelf(outlet, partition, records_to_end(admin, consumer, place))
+                return Shelf(
+                    outlet, partition, chain.from_iterable(polls_to_end(admin, consumer, place))
+                )
 
         return self._call(read, math.inf)
+
+    def reread(self, partition: int, offset: int) -> Messages:
+        """Some messages from an offset on, which have been read before."""
+        place = TopicPartition(self.source.name, partition)
+
+        def read(admin: Any, clients: _Clients) -> Messages:
+            consumer = clients.rereader
+            if consumer.assignment() != {place} or consumer.position(place) != offset:
+                consumer.assign([place])
+                consumer.seek(place, offset)
+            with suppress(errors.OffsetOutOfRangeError):
+                for records in polls_to_end(admin, consumer, place):
+                    if (found := to_messages(partition, records)).values:
+                        return found
+            raise BrokenStreamError(
+                f"partition {partition} of {self.source} no longer has offset {offset}, which a "
+                "window needs; restart to see what is lost"
+            )
+
+        return self._call(read)
 
     def claim(self, keys: Collection[str], partition: int) -> dict[str, frozenset[int]]:
         return self._call(lambda _, clients: clients.claims.add(keys, partition))
@@ -152,7 +178,8 @@ class Group:
         # Fencing our own id aborts what a failed commit left open.
         producer = fence(connection, self._writer, smallest, self.options.group_timeout)
         offsets = connection.consumer(group_id=self.name)
-        return _Clients(layout, producer, offsets, Claims(connection, self.claims_topic))
+        rereader = connection.consumer(fetch_max_wait_ms=20)
+        return _Clients(layout, producer, offsets, rereader, Claims(connection, self.claims_topic))
 
     def _lay_out(self, connection: Connection) -> Layout:
         admin, name = connection.admin, self.source.name

@@ -82,6 +82,8 @@ class Membership:
         )
         self._listener = _Listener(consumer)
         consumer.subscribe([self._topic.name], listener=self._listener)
+        # A leader that has not heard of the topic yet would give every member nothing.
+        connection.call(lambda: consumer.partitions_for_topic(self._topic.name))
         while not self._leaving.is_set():
             connection.call(lambda: consumer.poll(500))
             self._failure = None

@@ -109,7 +109,7 @@ class KafkaSource:
         # An empty poll may be an outage, and records may come from a topic of the same name.
         if fetched or time.monotonic() - reading.surveyed_at > _IDLE_SURVEY_SECONDS:
             self._survey(reading)
-        found = (_messages(place.partition, records) for place, records in fetched.items())
+        found = (to_messages(place.partition, records) for place, records in fetched.items())
         return [messages for messages in found if messages.values]
 
     def _connect(self, reading: _Reading) -> None:
@@ -186,7 +186,7 @@ def _assign(consumer: Any, name: str, offsets: dict[int, int]) -> None:
         consumer.seek(TopicPartition(name, partition), offset)
 
 
-def _messages(partition: int, records: Sequence[Any]) -> Messages:
+def to_messages(partition: int, records: Sequence[Any]) -> Messages:
     kept = [record for record in records if record.value is not None]
     stamps = np.array([record.timestamp or 0 for record in kept], np.int64)
     times = np.where(stamps > 0, np.minimum(stamps, _MAX_TIMESTAMP_MS) * 1000, NO_TIME)

@@ -61,11 +61,11 @@ def offsets_at(admin: Any, name: str, partitions: Iterable[int], when: int) -> d
     return {place.partition: found[place].offset for place in asked}
 
 
-def records_to_end(admin: Any, consumer: Any, place: TopicPartition) -> Iterator[Any]:
+def polls_to_end(admin: Any, consumer: Any, place: TopicPartition) -> Iterator[list[Any]]:
     """From the consumer's position, all that is written so far and turns out to be committed."""
     end = admin.list_partition_offsets({place: LATEST}, "read_uncommitted")[place].offset
     while consumer.position(place) < end:
-        yield from consumer.poll(20, 10_000).get(place, ())
+        yield consumer.poll(20, 10_000).get(place, [])
 
 
 def rules_of(admin: Any, name: str) -> Rules:

@@ -4,8 +4,7 @@ Whether a message was a resend depends on older ones, and what is set aside or c
 the wall clock. With those notes, a segment of the topic gives the records that it gave before.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 import numpy as np
@@ -28,8 +27,8 @@ SEGMENT_SPAN = 10 * MINUTE
 """Of record timestamps, so that a segment ages out of the topic not much before its last row."""
 STEP_MESSAGES = 10_000
 
-Reread = Callable[[int], Generator[Messages, None, None]]
-"""The partition's messages from an offset on."""
+Reread = Callable[[int], Messages]
+"""Some of the partition's messages, from an offset on."""
 
 
 class Step(msgspec.Struct, array_like=True):
@@ -134,25 +133,23 @@ class Diary:
         """Consecutive segments, through an intake that stands before the first."""
         steps = [step for segment in segments for step in segment.steps]
         decoder = MessageDecoder(self._settings.input)
-        with closing(self._reread(segments[0].offset)) as messages:
-            for step, (values, stamps) in zip(steps, _recut(messages, steps), strict=True):
-                decoder.priced = step.priced
-                screened = self._screen.messages(decoder, values, stamps, str, step.now)
-                yield from _admit_again(screened, step, intake).records
+        messages = self._recut(segments[0].offset, steps)
+        for step, (values, stamps) in zip(steps, messages, strict=True):
+            decoder.priced = step.priced
+            screened = self._screen.messages(decoder, values, stamps, str, step.now)
+            yield from _admit_again(screened, step, intake).records
 
-
-def _recut(
-    messages: Iterator[Messages], steps: Iterable[Step]
-) -> Iterator[tuple[list[bytes], Int64s]]:
-    values: list[bytes] = []
-    stamps = np.zeros(0, np.int64)
-    for step in steps:
-        while len(values) < step.messages:
-            more = next(messages)
-            assert more.times is not None
-            values, stamps = values + more.values, np.concatenate([stamps, more.times])
-        yield values[: step.messages], stamps[: step.messages]
-        values, stamps = values[step.messages :], stamps[step.messages :]
+    def _recut(self, offset: int, steps: Iterable[Step]) -> Iterator[tuple[list[bytes], Int64s]]:
+        values: list[bytes] = []
+        stamps = np.zeros(0, np.int64)
+        for step in steps:
+            while len(values) < step.messages:
+                more = self._reread(offset)
+                assert more.times is not None
+                values, stamps = values + more.values, np.concatenate([stamps, more.times])
+                offset = more.offsets[-1] + 1
+            yield values[: step.messages], stamps[: step.messages]
+            values, stamps = values[step.messages :], stamps[step.messages :]
 
 
 def _admit_again(screened: Screened, step: Step, intake: Intake) -> Admitted:

@@ -2,14 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
-
-import msgspec
 
 from streamminer.connectors.errors import BrokenStreamError, UnavailableError
 from streamminer.connectors.kafka.group import Committed, Group, Layout
@@ -103,14 +100,12 @@ class Holdings:
             partition.output, partition.changed = Output(), False
         return outputs
 
-    def source(self, offsets: dict[int, int], *, exact: bool = False) -> KafkaSource:
+    def source(self, offsets: dict[int, int]) -> KafkaSource:
         group, places = self._group, {str(number): at for number, at in offsets.items()}
         position = {**self.ask(group.layout).identity, "offsets": places}
-        options = group.options
-        options = (
-            msgspec.structs.replace(options, accept_changed_source=False) if exact else options
+        return KafkaSource(
+            group.source, position, group.options, group.stop, partitions=list(offsets)
         )
-        return KafkaSource(group.source, position, options, group.stop, partitions=list(offsets))
 
     def first_offset(self, number: int) -> int:
         return self.ask(lambda: self._group.offsets([number], EARLIEST))[number]
@@ -176,15 +171,8 @@ class Holdings:
         check_same(head.fixed, self._terms.fixed, group.name)
         return head
 
-    def _reread(self, number: int, offset: int) -> Generator[Messages, None, None]:
-        with closing(self.source({number: offset}, exact=True)) as source:
-            while not (delivery := self.ask(lambda: source.poll(0.2))).backlog_read:
-                yield from delivery.messages
-            yield from delivery.messages
-        raise BrokenStreamError(
-            f"partition {number} of {self._group.source} has lost messages that were mined; "
-            "give a new --group"
-        )
+    def _reread(self, number: int, offset: int) -> Messages:
+        return self.ask(lambda: self._group.reread(number, offset))
 
     def _records(self, partition: Partition, layout: Layout) -> list[Record]:
         records: list[Record] = []
