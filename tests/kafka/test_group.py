@@ -53,7 +53,7 @@ def untidy(count):
         lateness = draw.choice([0] * 8 + [300, 2400])
         feed.append(sale | {"id": f"r{row}", "time": sale["time"] - lateness})
         earlier = draw.choice([each for each in feed[-60:] if "items" in each])
-        recent = [each for each in feed[-8:] if "items" in each][0]
+        recent = next(each for each in feed[-8:] if "items" in each)
         feed += draw.choice([[]] * 6 + [[earlier], [{"void": recent["id"], "key": recent["key"]}]])
     feed[70:70] = [feed[0] | {"time": 9_000_000_000}, b"{"]
     return feed

@@ -207,7 +207,7 @@ def test_aborted_and_resent_messages_do_not_count_and_poison_goes_to_dead_letter
         status = catch_up(source, output, **options)
     assert (status.transactions, status.duplicates, status.rejected) == (5, 1, 1)
     [record], [letter] = eventually(output.records), eventually(letters.records)
-    assert totals([msgpack.unpackb(record.value)]) == [(1, worth(feed))]
+    assert int(msgpack.unpackb(record.value)["window"]["total_utility"]) == worth(feed)
     assert letter.value == b"\xff\x00"
     assert dict(letter.headers)["streamminer.place"].startswith(
         f"{source.name} partition 0".encode()
