@@ -15,7 +15,7 @@ from pathlib import Path
 from streamminer.service.folder import StateFolder
 from tests.kafka.broker import Broker, missing_tools
 from tests.kafka.runs import Process, catch_up, sales, worth
-from tests.kafka.topics import Topics
+from tests.kafka.topics import Topics, eventually
 
 SNAPSHOTS_A_LIFE = 10
 
@@ -32,8 +32,9 @@ def soak(topics, folder, *, kills, transactions, to_file=False, seed=0, say=lamb
     for life in range(kills):
         feed = sales(transactions * (life + 1) // kills - len(worths), draw.random(), step=0)
         worths += [worth([sale]) for sale in feed]
-        live_and_die(source, feed, folder / "run.log", arguments, draw)
-        in_mid_work += has_work_left(folder / "state", len(worths), every)
+        live_and_die(source, feed, folder, arguments, draw)
+        status = status_of(folder)
+        in_mid_work += status.snapshots - status.unpublished < len(worths) // every
         say(f"kill {life + 1}: {len(worths):,} sent, {in_mid_work} kills with work undone")
 
     status = catch_up(source, str(to), state=folder / "state", **windows)
@@ -49,23 +50,26 @@ def soak(topics, folder, *, kills, transactions, to_file=False, seed=0, say=lamb
     return in_mid_work
 
 
-def live_and_die(source, feed, log, arguments, draw):
-    """Half of the feed is waiting at the start, and the rest arrives while it runs."""
-    half = len(feed) // 2
-    with Process(log, *arguments) as process:
-        source.send(feed[:half])
+def live_and_die(source, feed, folder, arguments, draw):
+    """Half of the feed is waiting, and the rest arrives as it runs. The kill falls at random
+    after its start, its first input or its first snapshot, so every phase meets some."""
+    half, count = len(feed) // 2, draw.choice([None, "transactions", "snapshots", "snapshots"])
+    source.send(feed[:half])
+    before = count and (folder / "state").exists() and getattr(status_of(folder), count)
+    with Process(folder / "run.log", *arguments) as process:
         process.wait_for("started")
-        trickle = threading.Timer(draw.uniform(0, 0.6), source.send, [feed[half:]])
+        if count:
+            eventually(lambda: getattr(status_of(folder), count) > before, 120)
+        trickle = threading.Thread(target=source.send, args=[feed[half:]])
         trickle.start()
-        time.sleep(draw.uniform(0, 1.2))
-        assert process.poll() is None, log.read_text()
+        time.sleep(draw.uniform(0, 0.4))
+        assert process.poll() is None, process.log.read_text()
     trickle.join()
 
 
-def has_work_left(state, sent, every):
-    with StateFolder(state) as folder:
-        status = folder.status()
-    return status.snapshots - status.unpublished < sent // every
+def status_of(folder):
+    with StateFolder(folder / "state") as state:
+        return state.status()
 
 
 def lines_of(path):

@@ -2,8 +2,10 @@
 
 import contextlib
 import logging
+import math
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
@@ -66,8 +68,10 @@ class Connection:
 
     def call(self, work: Callable[[], Result], timeout: float = CALL_SECONDS) -> Result:
         """`work` may be left running, so it should change nothing but this connection."""
+        # The client would retry in silence, long after the broker has gone.
+        check = partial(knock, self._servers, None) if timeout < math.inf else None
         try:
-            return interruptible(work, self._stop, timeout)
+            return interruptible(work, self._stop, timeout, check)
         except StreamMinerError:
             raise
         except Exception as error:

@@ -11,13 +11,17 @@ from typing import NamedTuple, TypeVar
 from streamminer.connectors.errors import BrokenStreamError, UnavailableError
 from streamminer.connectors.kafka.group import Committed, Group, Layout
 from streamminer.connectors.kafka.membership import Assignment, Membership
-from streamminer.connectors.kafka.records import Record, dead_letter_record, result_records
+from streamminer.connectors.kafka.records import (
+    Record,
+    dead_letter_record,
+    label_of,
+    result_records,
+)
 from streamminer.connectors.kafka.shelf import Shelf
 from streamminer.connectors.kafka.source import KafkaSource
 from streamminer.connectors.kafka.topics import EARLIEST
 from streamminer.connectors.sink import dead_letter
 from streamminer.connectors.source import Messages
-from streamminer.mining.snapshot import Snapshot
 from streamminer.model.errors import CancelledError
 from streamminer.model.execution import Execution
 from streamminer.service.desk import Desk
@@ -35,7 +39,7 @@ log = logging.getLogger(__name__)
 
 class Shown(NamedTuple):
     entry: Published
-    snapshot: Snapshot
+    encoded: bytes
 
 
 @dataclass(slots=True)
@@ -48,12 +52,13 @@ class Holding:
     """The latest committed snapshot of each query and key."""
     ended: bool = False
 
-    def show(self, snapshots: Iterable[Snapshot]) -> None:
-        for snapshot in snapshots:
-            entry = Published(snapshot.sequence or 0, snapshot.revision, datetime.now(UTC))
-            before = self.shown.get((snapshot.name, snapshot.key))
+    def show(self, snapshots: Iterable[bytes]) -> None:
+        for encoded in snapshots:
+            label = label_of(encoded)
+            entry = Published(label.sequence or 0, label.revision, datetime.now(UTC))
+            before = self.shown.get((label.name, label.key))
             if before is None or before.entry.sequence <= entry.sequence:
-                self.shown[snapshot.name, snapshot.key] = Shown(entry, snapshot)
+                self.shown[label.name, label.key] = Shown(entry, encoded)
 
 
 class Holdings:
@@ -96,7 +101,7 @@ class Holdings:
         outputs = [partition.output for partition in changed.values()]
         for number, partition in changed.items():
             self.held[number].committed = Committed(offsets[number], note)
-            self.held[number].show(snapshot for snapshot, _ in partition.output.snapshots)
+            self.held[number].show(encoded for _, encoded in partition.output.snapshots)
             partition.output, partition.changed = Output(), False
         return outputs
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from streamminer.formats.writing.decoding import decode_snapshot
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.answers import Explanation, Suggestions
 from streamminer.model.errors import InputError
@@ -41,8 +42,14 @@ class Questions:
     def snapshot(
         self, name: str | None = None, key: str | None = None, sequence: int | None = None
     ) -> Snapshot | None:
+        encoded = self.snapshot_json(name, key, sequence)
+        return None if encoded is None else decode_snapshot(encoded)
+
+    def snapshot_json(
+        self, name: str | None = None, key: str | None = None, sequence: int | None = None
+    ) -> bytes | None:
         shown = self._shown(name, key)
-        return shown.snapshot if shown and sequence in (None, shown.entry.sequence) else None
+        return shown.encoded if shown and sequence in (None, shown.entry.sequence) else None
 
     def history(
         self,

@@ -33,8 +33,8 @@ class Results:
         series = self._series.get((name, key))
         return self._load(series[max(series)]) if series else None
 
-    def all_latest(self) -> Iterator[Snapshot]:
-        return (self._load(series[max(series)]) for series in self._series.values())
+    def all_latest(self) -> Iterator[bytes]:
+        return (self._shelf.get(_name(series[max(series)])) for series in self._series.values())
 
     def of_window(
         self, name: str | None, key: str | None, start: int | None, end: int | None

@@ -115,6 +115,7 @@ class GroupService(Questions):
             **msgspec.structs.asdict(self._holdings.tally),
             state=self._state,
             problem="; ".join(filter(None, problems)) or None,
+            group=self._group.name,
             source=self._settings.source,
             sink=self._settings.sink,
             window=plan.window.text,
