@@ -77,7 +77,8 @@ def _long_search(bench, least_seconds):
         seconds, snapshot = timed(window.mine, query, Execution(threads=2, refresh=False))
         if seconds * 2 >= least_seconds:
             return window, query, snapshot
-        lines *= 1.15 if seconds * 8 < least_seconds else 1.05
+        # Time grows about as the square of the length.
+        lines *= min(2, 1.1 * (least_seconds / (2 * seconds)) ** 0.5)
 
 
 def _race(bench, window, query, *executions, recorded=None):
