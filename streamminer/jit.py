@@ -139,3 +139,8 @@ class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheImpl
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, a quarter of a small job's time.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)

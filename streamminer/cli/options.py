@@ -8,22 +8,19 @@ from msgspec import Meta, Struct
 from streamminer.formats.writing import Format
 from streamminer.model.errors import InputError
 from streamminer.model.execution import Execution
+from streamminer.model.options import about
 
 MAX_THREADS = 1024
 
 
-def _about(description: str, metavar: str) -> Meta:
-    return Meta(description=description, extra={"metavar": metavar})
-
-
 _Output = Annotated[
-    str | None, _about("Write to this file, in the format that its suffix names.", "FILE")
+    str | None, about("Write to this file, in the format that its suffix names.", "FILE")
 ]
 _FORMAT = Meta(description="How to write the result. By default a table.")
 
 
 class LogOptions(Struct, frozen=True, kw_only=True):
-    config: Annotated[str | None, _about("A TOML file of options.", "FILE")] = None
+    config: Annotated[str | None, about("A TOML file of options.", "FILE")] = None
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
         Meta(description="How much to say on standard error."),
@@ -34,7 +31,7 @@ class LogOptions(Struct, frozen=True, kw_only=True):
 class SearchOptions(Struct, frozen=True, kw_only=True):
     threads: Annotated[int | None, Meta(description="By default, one for each core.")] = None
     cluster: Annotated[
-        str | None, _about("Search on this dask.distributed scheduler's workers.", "ADDRESS")
+        str | None, about("Search on this dask.distributed scheduler's workers.", "ADDRESS")
     ] = None
     refresh: Annotated[
         bool,
@@ -51,18 +48,16 @@ class SearchOptions(Struct, frozen=True, kw_only=True):
 
 class ScopeOptions(Struct, frozen=True, kw_only=True):
     file: Annotated[
-        tuple[str, ...], _about("Ask the transactions in this file. Repeatable.", "FILE")
+        tuple[str, ...], about("Ask the transactions in this file. Repeatable.", "FILE")
     ] = ()
-    url: Annotated[str | None, _about("Ask the service at http://HOST:PORT.", "URL")] = None
-    name: Annotated[str | None, _about("Use this named query of the config file.", "NAME")] = None
-    key: Annotated[str | None, _about("Only this store or site: a value of --key-by.", "KEY")] = (
-        None
-    )
+    url: Annotated[str | None, about("Ask the service at http://HOST:PORT.", "URL")] = None
+    name: Annotated[str | None, about("Use this named query of the config file.", "NAME")] = None
+    key: Annotated[str | None, about("Only this store or site: a value of --key-by.", "KEY")] = None
     since: Annotated[
-        str | None, _about("Mine stored history from this time on, not the window.", "TIME")
+        str | None, about("Mine stored history from this time on, not the window.", "TIME")
     ] = None
     until: Annotated[
-        str | None, _about("Mine stored history before this time, not the window.", "TIME")
+        str | None, about("Mine stored history before this time, not the window.", "TIME")
     ] = None
 
 
@@ -104,8 +99,8 @@ class RejectsOptions(Struct, frozen=True, kw_only=True):
 
 
 class ReplayOptions(Struct, frozen=True, kw_only=True):
-    to: Annotated[str | None, _about("The topic: kafka://host:port/topic.", "URL")] = None
-    rate: Annotated[float | None, _about("Transactions a second. By default flat out.", "N")] = None
+    to: Annotated[str | None, about("The topic: kafka://host:port/topic.", "URL")] = None
+    rate: Annotated[float | None, about("Transactions a second. By default flat out.", "N")] = None
     per_message: Annotated[int, Meta(description="Transactions in each message.")] = 1
     partitions: Annotated[
         int | None, Meta(description="Of the topic, if it has to be created. By default 1.")
@@ -116,7 +111,7 @@ class DemoOptions(Struct, frozen=True, kw_only=True):
     scenario: Annotated[Literal["shop", "clickstream"], Meta(description="What to simulate.")] = (
         "shop"
     )
-    rate: Annotated[float, _about("Transactions a second.", "N")] = 250
+    rate: Annotated[float, about("Transactions a second.", "N")] = 250
     endless: Annotated[
         bool | None, Meta(description="Go on until Ctrl-C, as it does on a terminal.")
     ] = None

@@ -112,6 +112,7 @@ class LiveWindow:
         # What is maximal depends on the threshold, so that kind states the one that it used.
         if query.kind != "maximal" and len(itemsets) and (query.count or not answer.complete):
             threshold = int(itemsets.utilities[-1])
+        named = (*query.with_items, *query.without_items)
         losses = query.kind == "closed" and self._has_losses(query, threshold or 1)
         return Snapshot(
             itemsets=itemsets,
@@ -122,6 +123,7 @@ class LiveWindow:
             complete=answer.complete,
             not_expandable=_why_not_expandable(query, answer, len(itemsets), losses),
             hides_subsets=losses,
+            absent_items=tuple(name for name in named if self.index.id_of(name) is None),
         )
 
     def _has_losses(self, query: Query, threshold: int) -> bool:

@@ -103,6 +103,8 @@ class Snapshot:
     """A loss-making item may hide a profitable subset from this closed answer."""
     best_units: int | None = None
     """For an empty answer, the best utility below the threshold, if that is known."""
+    absent_items: tuple[str, ...] = ()
+    """Items that the query names and no transaction holds: most likely mistyped."""
     measures: Measures | None = None
     changes: Changes | None = None
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -142,6 +142,9 @@ def warnings(snapshot: Snapshot) -> list[str]:
         )
     elif not len(snapshot):
         lines.append(_why_empty(snapshot))
+    if snapshot.absent_items:
+        absent = ", ".join(map(quoted, snapshot.absent_items))
+        lines.append(f"No transaction holds {absent}. Give items as they are in the input.")
     if snapshot.hides_subsets:
         lines.append(
             "A loss-making item may hide a profitable subset from this closed answer; "

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from streamminer.model.errors import InputError
 from streamminer.model.money import DEFAULT_DECIMALS, MAX_DECIMALS
-from streamminer.model.options import build_options
+from streamminer.model.options import about, build_options
 from streamminer.model.times import parse_duration, time_zone
 
 MAX_MESSAGE_BYTES = 16 * 2**20
@@ -27,10 +27,6 @@ _REPEATABLE = ("transaction", "time")
 _TEXTS = ("item", "quantity", "price", "utility", "key_by", "label", "level", "sheet")
 
 
-def _about(metavar: str, description: str) -> Meta:
-    return Meta(description=description, extra={"metavar": metavar})
-
-
 class InputOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Make one from users' values with `InputOptions.of`.
 
@@ -38,48 +34,48 @@ class InputOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     """
 
     transaction: Annotated[
-        tuple[str, ...], _about("COLUMN", "Column or field of the receipt or visit. Repeatable.")
+        tuple[str, ...], about("Column or field of the receipt or visit. Repeatable.", "COLUMN")
     ] = ()
-    item: Annotated[str | None, _about("COLUMN", "Column or field of the item.")] = None
-    quantity: Annotated[str | None, _about("COLUMN", "Column or field of the quantity.")] = None
-    price: Annotated[str | None, _about("COLUMN", "Column or field of the unit price.")] = None
+    item: Annotated[str | None, about("Column or field of the item.", "COLUMN")] = None
+    quantity: Annotated[str | None, about("Column or field of the quantity.", "COLUMN")] = None
+    price: Annotated[str | None, about("Column or field of the unit price.", "COLUMN")] = None
     utility: Annotated[
-        str | None, _about("COLUMN", "Column or field of a whole line's worth; never multiplied.")
+        str | None, about("Column or field of a whole line's worth; never multiplied.", "COLUMN")
     ] = None
     time: Annotated[
         tuple[str, ...],
-        _about("COLUMN", "Column or field of the time. Repeat it for a date and a time of day."),
+        about("Column or field of the time. Repeat it for a date and a time of day.", "COLUMN"),
     ] = ()
     key_by: Annotated[
-        str | None, _about("COLUMN", "Column or field, such as the store, to mine separately by.")
+        str | None, about("Column or field, such as the store, to mine separately by.", "COLUMN")
     ] = None
-    label: Annotated[str | None, _about("COLUMN", "Column of the items' display names.")] = None
+    label: Annotated[str | None, about("Column of the items' display names.", "COLUMN")] = None
     events: Annotated[
         bool, Meta(description="Each message is one line item or click: group them into baskets.")
     ] = False
     gap: Annotated[
-        str, _about("SPAN", "With --events, a basket closes after this long without one.")
+        str, about("With --events, a basket closes after this long without one.", "SPAN")
     ] = "30m"
     max_events: Annotated[
         int, Meta(description="With --events, a basket closes at this many: a cap for bots.")
     ] = 2000
     profits: Annotated[
-        str | None, _about("FILE", "A table of item and unit profit, used in place of prices.")
+        str | None, about("A table of item and unit profit, used in place of prices.", "FILE")
     ] = None
     default_profit: Annotated[
-        int | float | str | None, _about("AMOUNT", "Unit profit of items that --profits lacks.")
+        int | float | str | None, about("Unit profit of items that --profits lacks.", "AMOUNT")
     ] = None
     catalog: Annotated[
-        str | None, _about("FILE", "A table of items with display names and categories.")
+        str | None, about("A table of items with display names and categories.", "FILE")
     ] = None
     level: Annotated[
-        str | None, _about("COLUMN", "Mine this column of --catalog in place of items.")
+        str | None, about("Mine this column of --catalog in place of items.", "COLUMN")
     ] = None
     decimals: Annotated[int, Meta(description="Decimal places to which money is kept exactly.")] = (
         DEFAULT_DECIMALS
     )
     timezone: Annotated[
-        str, _about("ZONE", "Zone of times that state none, and of midnight for windows.")
+        str, about("Zone of times that state none, and of midnight for windows.", "ZONE")
     ] = "UTC"
     skip_bad: Annotated[
         bool, Meta(description="Skip and count a file's unreadable rows instead of stopping.")
@@ -88,13 +84,13 @@ class InputOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         FileFormat | None, Meta(description="The files' format, where their names do not say.")
     ] = None
     delimiter: Annotated[
-        str | None, _about("CHAR", "What separates columns: one character, or 'tab'.")
+        str | None, about("What separates columns: one character, or 'tab'.", "CHAR")
     ] = None
-    encoding: Annotated[str, _about("NAME", "Of text files, such as cp1252 or utf-16.")] = "utf-8"
+    encoding: Annotated[str, about("Of text files, such as cp1252 or utf-16.", "NAME")] = "utf-8"
     no_header: Annotated[
         bool, Meta(description="The table has no header row: give columns by number, from 1.")
     ] = False
-    sheet: Annotated[str | None, _about("NAME", "The sheet of a workbook to read.")] = None
+    sheet: Annotated[str | None, about("The sheet of a workbook to read.", "NAME")] = None
     decimal_mark: Annotated[
         Literal["point", "comma"] | None,
         Meta(description="Settles whether 1,250 is 1250 (point) or 1.25 (comma)."),

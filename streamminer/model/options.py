@@ -13,6 +13,11 @@ from streamminer.model.errors import InputError
 Options = TypeVar("Options", bound=msgspec.Struct)
 
 
+def about(description: str, metavar: str) -> msgspec.Meta:
+    """An option's help text, and what `--help` calls its value."""
+    return msgspec.Meta(description=description, extra={"metavar": metavar})
+
+
 def build_options(kind: type[Options], values: Mapping[str, Any]) -> Options:
     """A value of None leaves the default. Text is read as the type that the option has."""
     refuse_unknown(values, kind.__struct_fields__)

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from streamminer.model.errors import InputError
 from streamminer.model.money import MAX_UNITS, format_units
-from streamminer.model.options import build_options
+from streamminer.model.options import about, build_options
 from streamminer.model.text import tidy_names
 
 DEFAULT_TOP = 100
@@ -25,17 +25,11 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     min_utility: Annotated[
         int | float | str | None,
-        Meta(
-            description="Least utility: an amount (40) or a share of the window's total (0.5%).",
-            extra={"metavar": "AMOUNT"},
-        ),
+        about("Least utility: an amount (40) or a share of the window's total (0.5%).", "AMOUNT"),
     ] = None
     top: Annotated[
         int | None,
-        Meta(
-            description="Only the K best. Without a threshold, 100 by default.",
-            extra={"metavar": "K"},
-        ),
+        about("Only the K best. Without a threshold, 100 by default.", "K"),
     ] = None
     kind: Annotated[Kind, Meta(description="Which itemsets to report.")] = "closed"
     algorithm: Annotated[Algorithm, Meta(description="Both give the same answer.")] = "chui-miner"
@@ -46,24 +40,15 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = None
     min_bond: Annotated[
         float | None,
-        Meta(
-            description="Least share, 0 to 1, of the transactions with any item that have all.",
-            extra={"metavar": "SHARE"},
-        ),
+        about("Least share, 0 to 1, of the transactions with any item that have all.", "SHARE"),
     ] = None
     with_items: Annotated[
         tuple[str, ...],
-        Meta(
-            description="Only itemsets that contain this item. Repeatable.",
-            extra={"metavar": "ITEM"},
-        ),
+        about("Only itemsets that contain this item. Repeatable.", "ITEM"),
     ] = ()
     without_items: Annotated[
         tuple[str, ...],
-        Meta(
-            description="Mine as if this item had never been sold. Repeatable.",
-            extra={"metavar": "ITEM"},
-        ),
+        about("Mine as if this item had never been sold. Repeatable.", "ITEM"),
     ] = ()
     measures: Annotated[bool, Meta(description="Add each itemset's bond and lift.")] = False
     max_results: Annotated[
@@ -71,10 +56,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = None
     time_limit: Annotated[
         float | None,
-        Meta(
-            description="Seconds after which to answer at a higher threshold.",
-            extra={"metavar": "SECONDS"},
-        ),
+        about("Seconds after which to answer at a higher threshold.", "SECONDS"),
     ] = None
 
     def __post_init__(self) -> None:

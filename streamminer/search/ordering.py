@@ -1,6 +1,7 @@
 """Puts finds in the order of an answer: utility descending, then fewer items, then by name.
 
-Finds are dealt into buckets by utility. Threads then sort runs of buckets, which fit in cache.
+Finds are dealt into buckets by utility. Threads then take runs of buckets, which fit in cache, and
+sort them as packed words with numpy's vectorized sort.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamminer.index.primitives import Records, prefetch, record
+from streamminer.index.primitives import Record, Records, prefetch, record
 from streamminer.jit import inlined, kernel
 from streamminer.model.arrays import Int32s, Int64s, offsets_of
 from streamminer.model.batch import used_names
@@ -17,11 +18,12 @@ from streamminer.model.execution import Execution
 from streamminer.model.itemsets import Itemsets
 from streamminer.search.found import Found
 
-KEY = record(utility=np.int64, tie=np.int64, start=np.int64, support=np.int32, length=np.int32)
+KEY = record(utility=np.int64, start=np.int64, support=np.int32, length=np.int32)
 
-_BUCKET_SIZE, _MOST_BUCKETS = 32, 16_384
-_ITEMSETS_PER_JOB = 30_000
-_TIE_BITS, _LONGEST_TIE = 56, 127
+_BUCKET_SIZE, _MOST_BUCKETS = 2048, 1024
+_ITEMSETS_PER_JOB = 8000
+_TIE_BITS, _LONGEST_TIE = 57, 63
+_SHORT_ALPHABET_BITS = 7
 
 
 class _Sorted(NamedTuple):
@@ -51,13 +53,23 @@ def in_order(
         np.empty_like(found.units),
     )
 
-    def sort_run(first: int, stop: int) -> None:
-        execution.check_in("sorting", int(bounds[first]) / count)
-        spare = np.empty(int(sizes[first:stop].max()), KEY)
-        run = bounds[first : stop + 1]
-        _sort_buckets(found, keys, spare, run, int(letter_bounds[first]), len(names), result)
+    def sort_run(first_bucket: int, stop_bucket: int) -> None:
+        first, stop, start = bounds[first_bucket], bounds[stop_bucket], letter_bounds[first_bucket]
+        execution.check_in("sorting", int(first) / count)
+        words, spare = np.empty((2, stop - first), np.int64)
+        index_bits = _pack(keys[first:stop], found.letters, len(names), words)
+        words.sort()
+        part = _Sorted(
+            result.offsets[first + 1 : stop + 1],
+            result.letters[start:],
+            result.utilities[first:],
+            result.supports[first:],
+            result.units[start:],
+        )
+        _gather(found, keys[first:stop], words, index_bits, spare, part)
+        part.offsets[:] += start
 
-    if count <= _ITEMSETS_PER_JOB:
+    if count <= 2 * _ITEMSETS_PER_JOB:
         sort_run(0, buckets)
     else:
         cuts = np.searchsorted(bounds, np.arange(0, count, _ITEMSETS_PER_JOB), "right") - 1
@@ -104,86 +116,111 @@ def _magnitude(utility: int) -> int:
 
 
 @kernel
-def _sort_buckets(
-    found: Found,
-    keys: Records,
-    spare: Records,
-    bounds: Int64s,
-    written: int,
-    alphabet: int,
-    result: _Sorted,
-) -> None:
-    letter_bits = 1
-    while alphabet >> letter_bits:
-        letter_bits += 1
-    for bucket in range(len(bounds) - 1):
-        first, stop = bounds[bucket], bounds[bucket + 1]
-        for index in range(first, stop):
-            ahead = keys[min(index + 12, len(keys) - 1)]
-            prefetch(found.letters, ahead.start)
-            prefetch(found.letters, ahead.start + ahead.length - 1)
-            key = keys[index]
-            key.tie = _tie_key(found.letters[key.start : key.start + key.length], letter_bits)
-        in_spare = _merge_sort(keys[first:stop], spare[: stop - first], found.letters)
-        ordered = spare if in_spare else keys[first:]
-        for index in range(stop - first):
-            key = ordered[index]
-            _copy(found.letters[key.start :], result.letters[written:], key.length)
-            if len(found.units):
-                _copy(found.units[key.start :], result.units[written:], key.length)
-            written += key.length
-            result.utilities[first + index] = key.utility
-            result.supports[first + index] = key.support
-            result.offsets[first + index + 1] = written
+def _pack(keys: Records, letters: Int32s, alphabet: int, words: Int64s) -> int:
+    """Give each key a word that holds as much of its order as fits, and then its index.
+
+    Returns the number of bits that the index takes.
+    """
+    best, worst, step = keys[0].utility, keys[0].utility, 0
+    for key in keys:
+        best, worst = max(best, key.utility), min(worst, key.utility)
+        # Most amounts are whole cents, and the zeros after those would only take up bits.
+        apart = abs(key.utility - keys[0].utility)
+        while step:
+            apart, step = step, apart % step
+        step = apart
+    step = max(step, 1)
+    index_bits, letter_bits = _bits(len(keys)), _bits(alphabet)
+    tie_bits = 63 - index_bits - _bits((best - worst) // step)
+    for index in range(len(keys)):
+        ahead = keys[min(index + 12, len(keys) - 1)]
+        prefetch(letters, ahead.start)
+        prefetch(letters, ahead.start + ahead.length - 1)
+        key = keys[index]
+        word = (best - key.utility) // step
+        if tie_bits > 0:
+            tie = _tie_word(letters[key.start : key.start + key.length], letter_bits)
+            word = word << tie_bits | tie >> (63 - tie_bits)
+        words[index] = word >> max(0, -tie_bits) << index_bits | index
+    return index_bits
 
 
 @inlined
-def _copy(source: np.ndarray, target: np.ndarray, size: int) -> None:
-    for entry in range(size):
-        target[entry] = source[entry]
+def _bits(value: int) -> int:
+    bits = 0
+    while value >> bits:
+        bits += 1
+    return bits
 
 
 @inlined
-def _tie_key(letters: Int32s, letter_bits: int) -> int:
-    """Orders itemsets by length and then by name, as far as one word can."""
+def _tie_word(letters: Int32s, letter_bits: int) -> int:
+    """Orders itemsets by length and then by name, as far as 63 bits can."""
     if len(letters) >= _LONGEST_TIE:
         return _LONGEST_TIE << _TIE_BITS
     spelled = 0
-    if 1 << letter_bits <= 2 * _TIE_BITS:
+    if letter_bits <= _SHORT_ALPHABET_BITS:
         # Of two sets of one size, the one that holds the first letter they differ in comes first.
         for letter in letters:
             spelled |= (1 << (_TIE_BITS - 1)) >> min(letter, 63)
         spelled ^= (1 << _TIE_BITS) - 1
     else:
-        for letter in letters[: _TIE_BITS // letter_bits]:
-            spelled = spelled << letter_bits | letter
+        for place in range(min(len(letters), _TIE_BITS // letter_bits)):
+            spelled |= letters[place] << (_TIE_BITS - (place + 1) * letter_bits)
     return len(letters) << _TIE_BITS | spelled
 
 
-@inlined
-def _merge_sort(keys: Records, spare: Records, letters: Int32s) -> bool:
-    """Returns whether the sorted keys have ended up in `spare`."""
-    width, swapped = 1, False
-    while width < len(keys):
-        for first in range(0, len(keys), 2 * width):
-            middle, stop = min(first + width, len(keys)), min(first + 2 * width, len(keys))
-            left, right, place = first, middle, first
-            while left < middle and right < stop:
-                swap = _precedes(keys[right], keys[left], letters)
-                spare[place] = keys[right if swap else left]
-                left, right, place = left + 1 - swap, right + swap, place + 1
-            rest = left if left < middle else right
-            for step in range(stop - place):
-                spare[place + step] = keys[rest + step]
-        keys, spare, width, swapped = spare, keys, 2 * width, not swapped
-    return swapped
+@kernel
+def _gather(
+    found: Found, keys: Records, words: Int64s, index_bits: int, spare: Int64s, part: _Sorted
+) -> None:
+    """Settle what the sorted words leave tied, and write the itemsets out in that order."""
+    first = 0
+    while first < len(words):
+        stop = first + 1
+        while stop < len(words) and (words[stop] ^ words[first]) >> index_bits == 0:
+            stop += 1
+        for index in range(first, stop):
+            words[index] &= (1 << index_bits) - 1
+        if stop - first > 1:
+            _merge_sort(words[first:stop], spare, keys, found.letters)
+        first = stop
+    written = 0
+    for index in range(len(words)):
+        key = keys[words[index]]
+        start, length = key.start, key.length
+        for entry in range(length):
+            part.letters[written + entry] = found.letters[start + entry]
+        for entry in range(length if len(found.units) else 0):
+            part.units[written + entry] = found.units[start + entry]
+        written += length
+        part.utilities[index], part.supports[index] = key.utility, key.support
+        part.offsets[index] = written
 
 
 @inlined
-def _precedes(one: np.record, other: np.record, letters: Int32s) -> bool:
-    if (one.utility ^ other.utility) | (one.tie ^ other.tie):
-        tied = one.utility == other.utility
-        return bool((one.utility > other.utility) | (tied & (one.tie < other.tie)))
+def _merge_sort(order: Int64s, spare: Int64s, keys: Records, letters: Int32s) -> None:
+    width = 1
+    while width < len(order):
+        for first in range(0, len(order) - width, 2 * width):
+            for index in range(width):
+                spare[index] = order[first + index]
+            left, right, stop = 0, first + width, min(first + 2 * width, len(order))
+            while left < width:
+                place = left + right - width
+                if right < stop and _precedes(keys[order[right]], keys[spare[left]], letters):
+                    order[place] = order[right]
+                    right += 1
+                else:
+                    order[place] = spare[left]
+                    left += 1
+        width *= 2
+
+
+@inlined
+def _precedes(one: Record, other: Record, letters: Int32s) -> bool:
+    if one.utility != other.utility:
+        return bool(one.utility > other.utility)
     if one.length != other.length:
         return bool(one.length < other.length)
     for entry in range(one.length):
