@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from streamminer.connectors.kafka.reader import read_snapshots
     from streamminer.formats.writing.decoding import read_snapshot
-    from streamminer.miner import Miner, mine
+    from streamminer.miner.moving import Miner
+    from streamminer.miner.once import mine
     from streamminer.mining.snapshot import Itemset, Snapshot
     from streamminer.model.errors import InputError, MoneyRangeError, StreamMinerError
 
@@ -26,11 +27,11 @@ __all__ = [
 _HOMES = {
     "InputError": "model.errors",
     "Itemset": "mining.snapshot",
-    "Miner": "miner",
+    "Miner": "miner.moving",
     "MoneyRangeError": "model.errors",
     "Snapshot": "mining.snapshot",
     "StreamMinerError": "model.errors",
-    "mine": "miner",
+    "mine": "miner.once",
     "read_snapshot": "formats.writing.decoding",
     "read_snapshots": "connectors.kafka.reader",
 }

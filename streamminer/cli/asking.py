@@ -14,14 +14,14 @@ from streamminer.model.execution import Execution
 from streamminer.model.input_options import InputOptions
 
 if TYPE_CHECKING:
-    from streamminer.miner import View
     from streamminer.service.folder import StateFolder
     from streamminer.web.client import Client
+    from streamminer.windows.view import View
 
 
 @contextmanager
 def files(settings: Settings) -> Iterator["View"]:
-    from streamminer.miner import load
+    from streamminer.miner.once import load
 
     paths, options = list(settings.get("file")), settings.build(InputOptions)
     key, dedupe = settings.get("key"), settings.get("dedupe")

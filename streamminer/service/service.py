@@ -1,6 +1,7 @@
 """The running service: source, store, windows, outbox and sink, each step on its own thread."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -10,7 +11,7 @@ from datetime import UTC, datetime
 from streamminer.connectors.opening import open_dead_letters, open_requests, open_sink, open_source
 from streamminer.connectors.options import KafkaOptions
 from streamminer.connectors.sink import Sink
-from streamminer.connectors.source import Source
+from streamminer.connectors.source import Position, Source
 from streamminer.formats.reading.decoded import Notify
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.errors import CancelledError, InputError, StreamMinerError
@@ -31,6 +32,7 @@ from streamminer.service.setup import settings_of
 from streamminer.service.status import State, Status
 from streamminer.service.turns import Turn, Turns
 from streamminer.store.database import DiskError
+from streamminer.store.marks import Settings
 from streamminer.store.store import Store
 from streamminer.windows.ledger import Ledger
 
@@ -60,9 +62,12 @@ class Service(StateFolder):
         if options.state is None or (options.source is None and source is None):
             raise InputError("run needs a SOURCE, and --state with a folder to keep its data in")
         settings = settings_of(options, queries, input_options or InputOptions())
-        super().__init__(Store(options.state, settings), execution)
         self._options, self._kafka, self._notify = options, kafka or KafkaOptions(), notify
         self._health, self._rate = Health(), Rate()
+        if source is None and not os.path.exists(options.state):
+            # A misspelt source should leave no new folder behind.
+            self._open_source(settings, None).close()
+        super().__init__(Store(options.state, settings), execution)
         self._crew = Crew(self._health.stop)
         self._turns = Turns(options.max_queries, options.query_time_limit)
         self._records_stored, self._snapshots_stored = threading.Event(), threading.Event()
@@ -73,7 +78,8 @@ class Service(StateFolder):
         self._ingest: Ingest | None = None
         self._saved_gauges: Gauges | None = None
         try:
-            self._sink, self._source = sink or self._open_sink(), source or self._open_source()
+            self._sink = sink or self._open_sink()
+            self._source = source or self._open_source(settings, self._store.head().position)
         except BaseException:
             self._store.close()
             raise
@@ -174,11 +180,11 @@ class Service(StateFolder):
         with closing(source):
             Control(self._store, self._health, source, address, self.query).run(finished)
 
-    def _open_source(self) -> Source:
+    def _open_source(self, settings: Settings, position: Position | None) -> Source:
         return open_source(
             str(self._options.source),
-            self._store.head().position,
-            input_options=self._store.settings.input,
+            position,
+            input_options=settings.input,
             kafka=self._kafka,
             stop=self._health.stop,
             notify=self._notify or log.info,

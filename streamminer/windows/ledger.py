@@ -78,19 +78,12 @@ class Ledger:
         track.step_to(self.state.serial)
         return track
 
-    def replay(self, record: Record, voided: Collection[int] | None = None) -> None:
-        """Refill the windows with a record from before `state`, oldest first.
-
-        `voided` has those of its serials that were voided; without it, its voids are applied.
-        """
+    def replay(self, record: Record, voided: Iterable[int]) -> None:
+        """Refill the windows with a record from before `state`, less these of its serials."""
         tracks = [track for track, _ in self.take(record)]
-        for void in record.voids if voided is None else ():
-            if (owner := self._owner(void)) is not None:
-                owner.step_to(record.serial + void.row, counting=False)
-                self._void(owner, void)
         for track in tracks:
             track.step_to(record.stop, counting=False)
-        for serial in voided or ():
+        for serial in voided:
             self.whole.rows.strike(serial)
             keys = record.batch.keys
             if self.plan.keyed and keys is not None and keys[serial - record.serial] is not None:
@@ -100,10 +93,19 @@ class Ledger:
     def void(self, void: Void) -> tuple[int, int, list[Track]] | None:
         """The serial and time of the transaction that it took out, and whose windows changed."""
         self.current(None)
-        if (owner := self._owner(void)) is None:
+        if (key := void.key if self.plan.keyed else None) not in self.tracks:
             return None
-        owner.step_to(self.state.serial)
-        return self._void(owner, void)
+        owner = self.current(key)
+        any_key = void.key is None and not self.plan.keyed
+        found = owner.rows.void(void.id, lambda key: any_key or key == void.key, self.held(owner))
+        if found is None:
+            return None
+        (serial, time), changed = found, [owner]
+        if owner is not self.whole:
+            place, held = self.whole.rows.strike(serial), self.held(self.whole)
+            if place is not None and place >= held.first and time >= held.start:
+                changed.append(self.whole)
+        return serial, time, changed
 
     def held(self, track: Track) -> Range:
         """The rows that a trigger or a query can still ask for."""
@@ -156,18 +158,3 @@ class Ledger:
         if self.plan.cuts_by_time:
             rows = rows._replace(end=NEVER if closed is None else self.grid.after(closed))
         self.whole.rows.show(rows)
-
-    def _owner(self, void: Void) -> Track | None:
-        return self.tracks.get(void.key if self.plan.keyed else None)
-
-    def _void(self, owner: Track, void: Void) -> tuple[int, int, list[Track]] | None:
-        any_key = void.key is None and not self.plan.keyed
-        found = owner.rows.void(void.id, lambda key: any_key or key == void.key, self.held(owner))
-        if found is None:
-            return None
-        (serial, time), changed = found, [owner]
-        if owner is not self.whole:
-            place, held = self.whole.rows.strike(serial), self.held(self.whole)
-            if place is not None and place >= held.first and time >= held.start:
-                changed.append(self.whole)
-        return serial, time, changed

@@ -34,7 +34,7 @@ class Reference:
     def of(self, key):
         return [row for row in self.rows if key is None or row.key == key]
 
-    def keys(self):
+    def streams(self):
         return [None, *sorted({row.key for row in self.rows if row.key and self.keyed})]
 
     def sell(self, row):
@@ -65,7 +65,7 @@ class Reference:
     def end(self):
         if self.every_span and self.rows:
             self._close_until(self._after(max(row.time for row in self.rows)))
-        for key in () if self.every_span else self.keys():
+        for key in () if self.every_span else self.streams():
             if key in self._changed:
                 self._fire_now(key)
 
@@ -107,7 +107,7 @@ class Reference:
         if self.closed is None:
             self.closed = time // self.every_span * self.every_span
         while (end := self._after(self.closed)) <= time:
-            for key in self.keys():
+            for key in self.streams():
                 start = end - (self.span or self.every_span)
                 rows = () if self.count else self.of(key)
                 active = any(start <= row.time < end and not row.voided for row in rows)

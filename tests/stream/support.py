@@ -12,6 +12,7 @@ from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
 from streamminer.service.options import StreamOptions
 from streamminer.service.service import Service
+from tests import oracle
 
 START = 1_699_999_200
 """A whole hour, in Unix seconds."""
@@ -66,6 +67,11 @@ def itemsets(snapshot):
         (tuple(found["items"]), found["utility"], found["support"], tuple(found["item_utilities"]))
         for found in snapshot["itemsets"]
     ]
+
+
+def mined(messages, **query):
+    """What the oracle finds in these messages."""
+    return oracle.mine([lines_of(message) for message in messages], **query or EVERYTHING)
 
 
 def sizes(snapshots):

@@ -151,16 +151,17 @@ def test_a_wrong_call_says_why(call, message):
         call()
 
 
-@pytest.mark.parametrize("window", [400, "400s"])
+@pytest.mark.parametrize("window", [1000, "1000s"])
 def test_memory_stays_flat_under_ever_new_names(window):
-    miner, used = Miner(window, key_by="key", dedupe=400), []
+    miner, used = Miner(window, key_by="key", dedupe=1000), []
     for turn in range(24):
         if turn == 1:
             tracemalloc.start()
-        numbers = range(turn * 400, (turn + 1) * 400)
+        numbers = range(turn * 1000, (turn + 1) * 1000)
         miner.add([sale({f"item {n}": 1, "a": 1}, n, f"r{n}", "xy"[n % 2]) for n in numbers])
         miner.mine(key="x", top=1)
         gc.collect()
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert max(used[-6:]) < 1.15 * max(used[4:10])
+    # Names that have left are dropped in bulk, so this compares peaks.
+    assert max(used[12:]) < 1.15 * max(used[:12])

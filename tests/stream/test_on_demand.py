@@ -15,13 +15,13 @@ from streamminer.service import service as service_module
 from streamminer.service.desk import Desk
 from streamminer.service.retry import retry_rejects
 from streamminer.service.status import BusyError
-from tests import oracle
 from tests.stream.support import (
     EVERYTHING,
     START,
     Feed,
     itemsets,
     lines_of,
+    mined,
     published,
     run,
     running,
@@ -33,10 +33,6 @@ from tests.stream.support import (
 
 MESSAGES = shop(60, keys="xy")
 ALL = Query.of(**EVERYTHING)
-
-
-def mined(messages):
-    return oracle.mine(list(map(lines_of, messages)), **EVERYTHING)
 
 
 @pytest.fixture

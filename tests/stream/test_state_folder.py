@@ -12,13 +12,12 @@ from streamminer.model.query import Query
 from streamminer.service.folder import StateFolder
 from streamminer.service.retry import retry_rejects
 from streamminer.store.log import Log
-from tests import oracle
 from tests.stream.support import (
     EVERYTHING,
     START,
     Feed,
     itemsets,
-    lines_of,
+    mined,
     published,
     run,
     running,
@@ -32,10 +31,6 @@ from tests.stream.support import (
 def sql(folder, statement):
     with closing(sqlite3.connect(folder / "state" / "store.sqlite")) as connection, connection:
         return connection.execute(statement).fetchall()
-
-
-def mined(messages, **query):
-    return oracle.mine(list(map(lines_of, messages)), **query or EVERYTHING)
 
 
 @pytest.fixture
@@ -137,6 +132,9 @@ def test_a_store_that_was_cut_short_is_corrupt(tmp_path, kept):
 def test_wrong_places_are_refused(tmp_path):
     with pytest.raises(InputError, match="not a state folder"):
         StateFolder(tmp_path)
+    with pytest.raises(InputError, match="no such file"):
+        service(tmp_path)
+    assert not (tmp_path / "state").exists()
     with pytest.raises(InputError, match="--to is the same as the source"):
         run(tmp_path, to=str(tmp_path / "in.jsonl"))
     with pytest.raises(InputError, match="as the state folder"):

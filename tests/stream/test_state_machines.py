@@ -106,8 +106,8 @@ class MinerMachine(Shop):
     @rule(query=QUERIES)
     def mine(self, query):
         self.miner.add(self.take_waiting())
-        assert [None, *self.miner.keys()] == self.reference.keys()
-        for key in self.reference.keys():
+        assert [None, *self.miner.keys()] == self.reference.streams()
+        for key in self.reference.streams():
             expected = self.reference.newest(key)
             for algorithm in ALGORITHMS:
                 snapshot = self.miner.mine(key=key, algorithm=algorithm, **query)
@@ -180,7 +180,7 @@ class TriggerMachine(Shop):
     @rule(query=QUERIES, algorithm=st.sampled_from(ALGORITHMS))
     def ask(self, query, algorithm):
         self.deliver()
-        for key in self.reference.keys():
+        for key in self.reference.streams():
             found = self.stream.ledger.newest(key).live.mine(Query.of(algorithm=algorithm, **query))
             assert itemsets(found) == oracle.mine(self.reference.newest(key), **query)
 
@@ -199,7 +199,7 @@ class TriggerMachine(Shop):
         """With revisions, tumbling windows end up as if nothing had come late."""
         span = self.reference.span
         if span and span == self.reference.every_span:
-            for key in self.reference.keys():
+            for key in self.reference.streams():
                 for end in {(row.time // span + 1) * span for row in self.reference.of(key)}:
                     expected = oracle.mine(self.reference.window(key, end), **EVERYTHING)
                     assert self.last_word.get((key, end), []) == expected
@@ -246,7 +246,7 @@ class EventMachine(RuleBasedStateMachine):
     def check(self, baskets):
         count, span = parse_extent(self.options["window"], "")
         reference = Reference(count=count, span=span // SECOND, keyed=True, rows=baskets)
-        for key in reference.keys():
+        for key in reference.streams():
             expected = oracle.mine(reference.newest(key), **EVERYTHING)
             assert itemsets(self.miner.mine(key=key, **EVERYTHING)) == expected
 

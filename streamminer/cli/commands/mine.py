@@ -10,7 +10,7 @@ from streamminer.cli.logs import notify
 from streamminer.cli.output import Output
 from streamminer.cli.progress import compile_notice
 from streamminer.cli.settings import Settings
-from streamminer.miner import load, load_keys
+from streamminer.miner.once import load, load_keys
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
 
