@@ -8,6 +8,7 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from streamminer.formats.writing.decoding import decode_snapshot
 from streamminer.formats.writing.snapshots import encode_snapshot, write_snapshot
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.answers import Explanation, Suggestions
@@ -38,14 +39,11 @@ class Endpoints:
         return self._health("running")
 
     def snapshot(self, asked: requests.SnapshotRequest) -> Response:
-        if asked.answer is not None:
-            snapshot = self._kept(asked.answer)
-        elif (stored := self._service.snapshot(asked.name, asked.key, asked.sequence)) is not None:
-            snapshot = stored
-        else:
-            raise no_snapshot(asked)
+        kept = None if asked.answer is None else self._kept(asked.answer)
         if asked.format == "json":
-            return Response(encode_snapshot(snapshot), media_type=JSON)
+            body = self._published(asked) if kept is None else encode_snapshot(kept)
+            return Response(body, media_type=JSON)
+        snapshot = decode_snapshot(self._published(asked)) if kept is None else kept
         file = io.BytesIO()
         write_snapshot(snapshot, "csv", file)
         return Response(file.getvalue(), media_type=CSV)
@@ -106,6 +104,12 @@ class Endpoints:
         if state not in healthy:
             raise HTTPException(503, f"the service's state is {state}")
         return Health(state)
+
+    def _published(self, place: requests.Stored) -> bytes:
+        body = self._service.snapshot_json(place.name, place.key, place.sequence)
+        if body is None:
+            raise no_snapshot(place)
+        return body
 
     def _kept(self, answer: str) -> Snapshot:
         snapshot = self._answers.get(answer)

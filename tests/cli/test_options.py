@@ -38,7 +38,7 @@ def test_help_loads_nothing_heavy():
         "print(*sys.modules, file=sys.stderr)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    heavy = {"numpy", "numba", "polars", "kafka", "fastapi", "pydantic", "rich"}
+    heavy = {"numpy", "numba", "polars", "kafka", "starlette", "uvicorn", "rich"}
     assert not heavy & set(done.stderr.decode().split())
 
 

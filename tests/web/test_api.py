@@ -73,6 +73,8 @@ def test_snapshots_by_sequence_name_and_key(shop, asked, rows, query):
     right = expected([ROWS[at][1] for at in rows], top=100, **query)
     assert listed(shop.http.get(f"/snapshot?{asked}").json()) == right
     assert listed(shop.http.get(f"/itemsets?{asked}").json()) == right
+    table = csv.DictReader(io.StringIO(shop.http.get(f"/snapshot?{asked}&format=csv").text))
+    assert [int(row["utility"]) for row in table] == [utility for _, utility, *_ in right]
 
 
 @pytest.mark.parametrize(
