@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from streamminer.model.errors import InputError
+from streamminer.model.options import about
 from streamminer.model.times import parse_duration
 from streamminer.windows.options import Size, WindowOptions, parse_extent
 
@@ -14,30 +15,24 @@ TIME_LIMIT = 60.0
 """The service's defaults for a query that states no limits."""
 
 
-def _about(description: str, metavar: str) -> Meta:
-    return Meta(description=description, extra={"metavar": metavar})
-
-
 class StreamOptions(WindowOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Make one from users' values with `build_options`."""
 
     source: Annotated[
-        str | None, _about("A file, - for standard input, or kafka://host:port/topic.", "SOURCE")
+        str | None, about("A file, - for standard input, or kafka://host:port/topic.", "SOURCE")
     ] = None
     state: Annotated[
-        str | None, _about("The folder that keeps transactions and snapshots.", "DIR")
+        str | None, about("The folder that keeps transactions and snapshots.", "DIR")
     ] = None
     to: Annotated[
-        str, _about("- for standard output, a .jsonl file, or kafka://host:port/topic.", "SINK")
+        str, about("- for standard output, a .jsonl file, or kafka://host:port/topic.", "SINK")
     ] = "-"
     every: Annotated[
-        Size, _about("The trigger: a count or a span of event time. By default --window.", "SIZE")
+        Size, about("The trigger: a count or a span of event time. By default --window.", "SIZE")
     ] = None
-    grace: Annotated[str, _about("How long a time window stays open for stragglers.", "SPAN")] = (
-        "1m"
-    )
+    grace: Annotated[str, about("How long a time window stays open for stragglers.", "SPAN")] = "1m"
     retain: Annotated[
-        Size, _about("Trim stored history to this span or count. By default keep all.", "SIZE")
+        Size, about("Trim stored history to this span or count. By default keep all.", "SIZE")
     ] = None
     until_caught_up: Annotated[
         bool, Meta(description="Stop once all that the topic held at the start is published.")
@@ -49,19 +44,19 @@ class StreamOptions(WindowOptions, frozen=True, kw_only=True, forbid_unknown_fie
         bool, Meta(description="When behind, skip triggers that a newer one has overtaken.")
     ] = False
     control: Annotated[
-        str | None, _about("A topic of queries, which are answered on the output.", "URL")
+        str | None, about("A topic of queries, which are answered on the output.", "URL")
     ] = None
     dead_letter: Annotated[
-        str | None, _about("A topic that gets a copy of each message set aside.", "URL")
+        str | None, about("A topic that gets a copy of each message set aside.", "URL")
     ] = None
     group: Annotated[
-        str | None, _about("Share a keyed topic's partitions with this consumer group.", "NAME")
+        str | None, about("Share a keyed topic's partitions with this consumer group.", "NAME")
     ] = None
     max_queries: Annotated[
         int, Meta(description="How many queries on demand may be running or waiting.")
     ] = 8
     query_time_limit: Annotated[
-        float, _about("The longest search that a query on demand may ask for.", "SECONDS")
+        float, about("The longest search that a query on demand may ask for.", "SECONDS")
     ] = TIME_LIMIT
 
     def __post_init__(self) -> None:

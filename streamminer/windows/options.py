@@ -3,10 +3,10 @@
 from typing import Annotated, NamedTuple
 
 import msgspec
-from msgspec import Meta
 
 from streamminer.model.errors import InputError
 from streamminer.model.money import MAX_UNITS
+from streamminer.model.options import about
 from streamminer.model.times import format_duration, parse_duration
 
 Size = int | str | None
@@ -47,18 +47,18 @@ def parse_extent(size: Size, option: str, *, zero: bool = False) -> Extent:
 class WindowOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     window: Annotated[
         Size,
-        Meta(
-            description="A count of transactions (50000) or a span of event time (1h). "
+        about(
+            "A count of transactions (50000) or a span of event time (1h). "
             "Without it, everything so far.",
-            extra={"metavar": "SIZE"},
+            "SIZE",
         ),
     ] = None
     dedupe: Annotated[
         Size,
-        Meta(
-            description="How far back a resent message is recognised: a span, a count, or 0 for "
+        about(
+            "How far back a resent message is recognised: a span, a count, or 0 for "
             "off. By default a day of event time, else a million transactions.",
-            extra={"metavar": "SIZE"},
+            "SIZE",
         ),
     ] = None
 
