@@ -15,8 +15,10 @@ from streamminer.model.arrays import Flags, Int32s, Int64s, pick_rows
 from streamminer.search.found import HEAD, Found
 from streamminer.search.rules import ALL, CLOSED
 
-TALLY = record(utility=np.int64, support=np.int64, proof=np.int64)
-"""`proof`: the rows from this place on show that the itemset is of the kind; else `NOT_OF_KIND`."""
+TALLY = record(utility=np.int64, support=np.int64, proof=np.int64, joiner=np.int64)
+"""The rows from the place `proof` on show that the itemset is of the kind. If it is `NOT_OF_KIND`
+instead, `joiner` is an item that comes with it for free.
+"""
 NOT_OF_KIND = -1
 
 _LEVEL = record(item=np.int64, stop=np.int64, utility=np.int64, support=np.int64)
@@ -121,7 +123,9 @@ def _prove_closed(
         items = tallied.items[tallied.offsets[index] : tallied.offsets[index + 1]]
         first = figures[items[0]]
         rows = table.lists[first.list_start : first.list_start + first.list_size]
-        tallied.tallies[index].proof = _prove(table, rows, items, CLOSED, walk)
+        result = tallied.tallies[index]
+        result.proof = _prove(table, rows, items, CLOSED, walk)
+        result.joiner = walk.joiners[0]
 
 
 @inlined

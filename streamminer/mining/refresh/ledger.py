@@ -64,8 +64,8 @@ class Ledger:
         items = items[figures["path_utility"][items] >= threshold]
         worth, gain = (max(1, int(share * threshold)) for share in (_WATCHED_WORTH, _WATCHED_GAIN))
         due, branches = accounts.take(items), first_branches(figures, items)
-        # One row worth the whole gain would put all its subsets on the watch list.
-        newer = (due["largest"] < gain) & (due["base"] + gain <= threshold)
+        # Two like rows that are worth the gain would put most of their subsets on the watch list.
+        newer = (due["largest"] < gain // 2) & (due["base"] + gain <= threshold)
         newer &= branches["size"] - due["searched"] <= _NEWER_PART * figures["support"][items]
 
         whole = ~newer

@@ -7,7 +7,8 @@ from streamminer.index.primitives import Ids, Records
 from streamminer.index.rows import Table
 from streamminer.index.up_tree import UpTree, child_of, empty_tree
 from streamminer.jit import kernel
-from streamminer.model.arrays import Flags, Int64s, offsets_of
+from streamminer.model.arrays import Flags, Int64s, offsets_of, pick_rows
+from streamminer.model.money import MAX_UNITS
 from streamminer.search.found import Found
 from streamminer.search.rules import ALL
 from streamminer.search.tally import NOT_OF_KIND, TALLY, Tallied, Tallier
@@ -38,7 +39,15 @@ class Watchlist:
         units += change.units
         # Only a row that holds an itemset can make it closed, or take away the proof that it is.
         touched = change.tallies["proof"] != NOT_OF_KIND
-        tallies["proof"][touched & (tallies["proof"] <= newest_removed)] = _UNPROVED
+        doubted = touched & (tallies["proof"] <= newest_removed)
+        # One that was not closed is still not, if the same rows hold its joiner too.
+        open_rows = np.flatnonzero(touched & (tallies["proof"] == NOT_OF_KIND))
+        if len(open_rows):
+            part, entries = pick_rows(offsets, open_rows)
+            joined = np.insert(items[entries], part[1:], tallies["joiner"][open_rows])
+            both = tallier.tally(part + np.arange(len(part)), joined, ALL, MAX_UNITS).tallies
+            doubted[open_rows] = both["support"] != change.tallies["support"][open_rows]
+        tallies["proof"][doubted] = _UNPROVED
 
     def extend(self, index: Index, found: Found, exact: bool) -> None:
         """Watch these too. Unless their figures are `exact`, they are worked out."""
