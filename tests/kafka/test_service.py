@@ -168,11 +168,11 @@ def test_a_misspelt_topic_ends_a_run_that_was_meant_to_end(broker, tmp_path, cap
 
 
 def test_partitions_far_apart_give_the_windows_of_sorted_input(topics, tmp_path, monkeypatch):
-    monkeypatch.setattr(f"{KafkaSource.__module__}.POLL_RECORDS", 50)
+    monkeypatch.setattr(f"{KafkaSource.__module__}.POLL_BATCHES", 2)
     source, feed = topics.new(4), sales(600)
-    source.send(feed[400:], partition=0)
-    source.send(feed[1:400:2], partition=1)
-    source.send(feed[:400:2], partition=2)
+    source.send(feed[400:], partition=0, batch_size=2000)
+    source.send(feed[1:400:2], partition=1, batch_size=2000)
+    source.send(feed[:400:2], partition=2, batch_size=2000)
     status = catch_up(source, str(tmp_path / "out.jsonl"), state=tmp_path / "state", window="10m")
     assert totals(lines_of(tmp_path / "out.jsonl")) == tumbling(feed, 20)
     assert status.late == 0

@@ -1,12 +1,17 @@
 import json
+import random
 import threading
 import time
 from contextlib import closing
 
 import pytest
+from kafka import TopicPartition
+from kafka.errors import CorruptRecordError
+from kafka.record import MemoryRecords, MemoryRecordsBuilder
 from kafka.record.default_records import DefaultRecordBatch
 
 from streamminer.connectors.errors import BrokenStreamError, UnavailableError
+from streamminer.connectors.kafka import batches
 from streamminer.connectors.kafka import source as source_module
 from streamminer.model.errors import CancelledError
 from tests.kafka.broker import free_ports
@@ -19,17 +24,18 @@ def position_after_reading(topic, count):
 
 
 def test_starts_at_the_beginning_and_resumes_in_the_middle_of_a_record_batch(topics, monkeypatch):
-    monkeypatch.setattr(source_module, "POLL_RECORDS", 7)
+    monkeypatch.setattr(source_module, "POLL_BATCHES", 1)
     topic = topics.new()
-    topic.send(numbered(0, 20))
+    topic.send(numbered(0, 7), linger_ms=200)
+    topic.send(numbered(7, 20), linger_ms=200)
     with closing(source_of(topic.address)) as source:
         first = source.poll(10)
     assert first.messages[0].values == numbered(0, 7)
     assert (first.lags, first.backlog_read) == ({0: 13}, False)
     assert abs(first.messages[0].times[0] / 1e6 - time.time()) < 60
-    with closing(source_of(topic.address, first.position)) as source:
+    with closing(source_of(topic.address, first.position | {"offsets": {"0": 9}})) as source:
         values, last = read(source)
-    assert values == numbered(7, 20)
+    assert values == numbered(9, 20)
     assert last.backlog_read
 
 
@@ -51,6 +57,44 @@ def test_aborted_and_open_transactions_tombstones_and_markers_are_not_data(topic
             assert read(source, 1)[0] == [b"3"]
 
 
+@pytest.mark.parametrize("stamped_by", ["CreateTime", "LogAppendTime"])
+def test_values_offsets_and_times_are_those_that_the_plain_client_reads(topics, stamped_by):
+    topic, draw = topics.new(configs={"message.timestamp.type": stamped_by}), random.Random(0)
+    with topics.producer(linger_ms=5) as producer:
+        for _ in range(500):
+            value = draw.choice([None, b"", draw.randbytes(draw.choice([1, 63, 64, 9000]))])
+            key = draw.choice([None, b"", b"k" * 200]) if value is not None else b"k"
+            headers = draw.choice([[], [("trace", b"x" * 70), ("", b"")]])
+            producer.send(topic.name, value, key, headers, timestamp_ms=draw.randrange(1, 10**12))
+        producer.flush()
+    found, caught_up = [], False
+    with closing(source_of(topic.address)) as source:
+        while not caught_up:
+            delivery = source.poll(1)
+            caught_up = delivery.caught_up
+            for some in delivery.messages:
+                found += zip(some.values, some.offsets, some.times // 1000, strict=True)
+    assert found == [
+        (r.value, r.offset, r.timestamp) for r in topic.records() if r.value is not None
+    ]
+
+
+def test_a_log_that_begins_in_the_format_before_record_batches():
+    old, new = MemoryRecordsBuilder(1, 0, 1000), MemoryRecordsBuilder(2, 0, 1000)
+    for builder, value in [(old, b"old"), (new, b"new")]:
+        builder.append(5, None, value)
+        builder.close()
+    fetched = batches._Fetched(
+        0, TopicPartition("t", 0), MemoryRecords(old.buffer() + new.buffer())
+    )
+    polled = fetched.take()
+    messages = batches.to_messages(0, polled, 0)
+    assert (messages.values, messages.times.tolist()) == ([b"old", b"new"], [5000, 5000])
+    torn = polled[1]._replace(value=polled[1].value._replace(data=polled[1].value.data[:-2]))
+    with pytest.raises(CorruptRecordError):
+        batches.to_messages(0, [torn], 0)
+
+
 def test_reads_every_codec(topics):
     topic, codecs = topics.new(), ["gzip", "snappy", "lz4", "zstd"]
     for codec in codecs:
@@ -60,10 +104,10 @@ def test_reads_every_codec(topics):
 
 
 def test_reads_a_message_larger_than_a_fetch(topics):
-    topic = topics.new(configs={"max.message.bytes": "5000000"})
-    topic.send([b"x" * 3_000_000, b"next"], max_request_size=5_000_000)
+    topic = topics.new(configs={"max.message.bytes": "6000000"})
+    topic.send([b"x" * 5_000_000, b"next"], max_request_size=6_000_000)
     with closing(source_of(topic.address)) as source:
-        assert [len(value) for value in read(source, 2)[0]] == [3_000_000, 4]
+        assert [len(value) for value in read(source, 2)[0]] == [5_000_000, 4]
 
 
 def test_follows_partitions_added_while_running_or_stopped(topics):
@@ -97,9 +141,12 @@ def test_aged_out_offsets_stop_it_until_the_loss_is_accepted(topics):
         assert read(source, 2)[0] == numbered(8, 10)
 
 
-def test_offsets_that_age_out_under_a_running_source_stop_it_whatever_was_accepted(topics):
+def test_offsets_that_age_out_under_a_running_source_stop_it_whatever_was_accepted(
+    topics, monkeypatch
+):
     topic = topics.new()
-    topic.send([b"x" * 600_000] * 8)
+    monkeypatch.setattr(batches, "PARTITION_FETCH_BYTES", 1000)
+    topic.send([b"x" * 2000] * 8, batch_size=1)
     with closing(source_of(topic.address, accept_changed_source=True)) as source:
         assert source.poll(10).messages
         topic.age_out(7)
@@ -158,7 +205,7 @@ def test_waits_for_a_missing_topic_without_creating_it(broker, topics):
 
 
 def test_an_error_while_unpacking_loses_and_repeats_nothing(topics, monkeypatch):
-    topic, unpacked, unpack = topics.new(), [], DefaultRecordBatch.__next__
+    topic, unpacked, unpack = topics.new(), [], DefaultRecordBatch.validate_crc
 
     def fail_once(batch):
         unpacked.append(batch)
@@ -166,11 +213,11 @@ def test_an_error_while_unpacking_loses_and_repeats_nothing(topics, monkeypatch)
             raise RuntimeError("a codec failed")
         return unpack(batch)
 
-    topic.send(numbered(0, 10))
-    monkeypatch.setattr(DefaultRecordBatch, "__next__", fail_once)
+    topic.send(numbered(0, 10), batch_size=1)
+    monkeypatch.setattr(DefaultRecordBatch, "validate_crc", fail_once)
     with closing(source_of(topic.address)) as source:
         assert read(source, 10)[0] == numbered(0, 10)
-    assert len(unpacked) > 11
+    assert len(unpacked) > 10
 
 
 def test_a_broker_that_does_not_answer_is_not_called_idle_and_does_not_hold_up_a_stop(

@@ -28,6 +28,20 @@ MAX_RECORD_BYTES = 64 << 20
 _WRONG_MECHANISM = (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError)
 
 
+class _WideSocket:
+    """The client reads 4 KiB at a time, and waits its turn for the GIL after every read."""
+
+    def __init__(self, socket: Any) -> None:
+        self._socket = socket
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._socket, name)
+
+    def recv(self, size: int) -> bytes:
+        received: bytes = self._socket.recv(1 << 18)
+        return received
+
+
 class _Manager(KafkaConnectionManager):  # type: ignore[misc]
     """At start-up the client only logs a refused login, and tries again until it times out."""
 
@@ -41,6 +55,11 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
         connection = super().get_connection(*arguments, **settings)
         connection.init_future.add_errback(self._note_refusal)
         return connection
+
+    async def _build_transport(self, *arguments: Any, **settings: Any) -> Any:
+        transport = await super()._build_transport(*arguments, **settings)
+        transport._sock = _WideSocket(transport._sock)
+        return transport
 
     def _note_refusal(self, error: Exception) -> None:
         if isinstance(error, (errors.SaslAuthenticationFailedError, *_WRONG_MECHANISM)):

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, TypeVar
 from kafka import TopicPartition, errors
 
 from streamminer.connectors.errors import BrokenStreamError, MissingTopicError, UnavailableError
+from streamminer.connectors.kafka.batches import batch_consumer, to_messages
 from streamminer.connectors.kafka.claims import Claims
 from streamminer.connectors.kafka.connection import CALL_SECONDS, Connection
 from streamminer.connectors.kafka.membership import Assignment
 from streamminer.connectors.kafka.records import Outlet, Record
 from streamminer.connectors.kafka.shelf import Shelf
 from streamminer.connectors.kafka.sink import outlet_of, time_to_send
-from streamminer.connectors.kafka.source import to_messages
 from streamminer.connectors.kafka.topics import (
     Rules,
     describe,
@@ -128,7 +128,7 @@ class Group:
                 consumer.seek(place, offset)
             with suppress(errors.OffsetOutOfRangeError):
                 for records in polls_to_end(admin, consumer, place):
-                    if (found := to_messages(partition, records)).values:
+                    if (found := to_messages(partition, records, offset)).values:
                         return found
             raise BrokenStreamError(
                 f"partition {partition} of {self.source} no longer has offset {offset}, which a "
@@ -178,7 +178,7 @@ class Group:
         # Fencing our own id aborts what a failed commit left open.
         producer = fence(connection, self._writer, smallest, self.options.group_timeout)
         offsets = connection.consumer(group_id=self.name)
-        rereader = connection.consumer(fetch_max_wait_ms=20)
+        rereader = batch_consumer(connection, fetch_max_wait_ms=20)
         return _Clients(layout, producer, offsets, rereader, Claims(connection, self.claims_topic))
 
     def _lay_out(self, connection: Connection) -> Layout:

@@ -3,26 +3,24 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-import numpy as np
 from kafka import TopicPartition, errors
 
 from streamminer.connectors.errors import UnavailableError, changed_source
+from streamminer.connectors.kafka.batches import batch_consumer, to_messages
 from streamminer.connectors.kafka.connection import CALL_SECONDS, Connection
 from streamminer.connectors.kafka.topics import EARLIEST, LATEST, describe, identity_of, offsets_at
 from streamminer.connectors.options import KafkaOptions, Topic
 from streamminer.connectors.source import Delivery, Messages, Position
-from streamminer.model.batch import NO_TIME
 from streamminer.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
-POLL_RECORDS = 10_000
+POLL_BATCHES = 10_000
 _IDLE_SURVEY_SECONDS = 0.5
-_MAX_TIMESTAMP_MS = 2**62 // 1000
 
 
 @dataclass(slots=True)
@@ -100,16 +98,16 @@ class KafkaSource:
             self._connect(reading)
         consumer = reading.consumer
         try:
-            fetched = consumer.poll(int(timeout * 1000), POLL_RECORDS)
+            fetched = consumer.poll(int(timeout * 1000), POLL_BATCHES)
         except errors.OffsetOutOfRangeError:
             raise UnavailableError(f"{self._topic} no longer has the next offset") from None
+        found = [to_messages(p, polled, reading.offsets[p]) for (_, p), polled in fetched.items()]
         # Transaction markers move the position without giving a record.
         for place in consumer.assignment():
             reading.offsets[place.partition] = consumer.position(place, timeout_ms=0)
         # An empty poll may be an outage, and records may come from a topic of the same name.
         if fetched or time.monotonic() - reading.surveyed_at > _IDLE_SURVEY_SECONDS:
             self._survey(reading)
-        found = (to_messages(place.partition, records) for place, records in fetched.items())
         return [messages for messages in found if messages.values]
 
     def _connect(self, reading: _Reading) -> None:
@@ -131,7 +129,7 @@ class KafkaSource:
                 self._changed(loss)
                 reading.offsets[partition] = min(max(offset, first), ends[partition])
         reading.identity, reading.ends = identity, ends
-        reading.consumer = reading.connection.consumer()
+        reading.consumer = batch_consumer(reading.connection)
         _assign(reading.consumer, name, reading.offsets)
 
     def _survey(self, reading: _Reading) -> None:
@@ -184,10 +182,3 @@ def _assign(consumer: Any, name: str, offsets: dict[int, int]) -> None:
     consumer.assign([TopicPartition(name, partition) for partition in offsets])
     for partition, offset in offsets.items():
         consumer.seek(TopicPartition(name, partition), offset)
-
-
-def to_messages(partition: int, records: Sequence[Any]) -> Messages:
-    kept = [record for record in records if record.value is not None]
-    stamps = np.array([record.timestamp or 0 for record in kept], np.int64)
-    times = np.where(stamps > 0, np.minimum(stamps, _MAX_TIMESTAMP_MS) * 1000, NO_TIME)
-    return Messages(partition, [r.value for r in kept], [r.offset for r in kept], times)
