@@ -1,9 +1,10 @@
 """Messages to a batch. A bad one is set aside with its reason, and spoils no other."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, count
 from operator import attrgetter
 from typing import Any
 
@@ -166,7 +167,7 @@ def _lines(transactions: list[Transaction[float]]) -> tuple[Int64s, list[Line[fl
 
 def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
     given: list[Any] = [line.item for line in lines]
-    numbers = {item: number for number, item in enumerate(dict.fromkeys(given))}
+    numbers: dict[Any, int] = defaultdict(count().__next__)
     items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
     return list(map(str, numbers)), items
 
