@@ -101,8 +101,7 @@ def _mix(values: Hashes) -> Hashes:
     """SplitMix64's finaliser."""
     values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
-    values ^= values >> 31
-    return values
+    return np.asarray(values ^ values >> 31)
 
 
 def _hash_texts(texts: Sequence[str]) -> Hashes:
