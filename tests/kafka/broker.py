@@ -17,6 +17,8 @@ from kafka import KafkaAdminClient
 
 POM = Path(__file__).with_name("pom.xml")
 USER, PASSWORD = "miner", "open-sesame-7319"
+GUEST = "guest"
+"""It has the same password, and may do only what ACLs allow."""
 # A short-lived broker on few cores starts sooner without the optimising compiler.
 JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
 JAVA += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
@@ -169,9 +171,12 @@ class Broker:
         both = [(self.folder / name).read_text() for name in ("key.pem", "cert.pem")]
         (self.folder / "both.pem").write_text("".join(both))
         module = "org.apache.kafka.common.security"
-        plain = f'{module}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
+        plain = f'{module}.plain.PlainLoginModule required user_{USER}="{PASSWORD}"'
+        plain += f' user_{GUEST}="{PASSWORD}";'
         settings = {
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users": f"User:ANONYMOUS;User:{USER};User:CN=streamminer-test",
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": "both.pem",
             "ssl.truststore.type": "PEM",

@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack, closing
 
 import pytest
+from kafka import KafkaProducer
 
 from streamminer.connectors.errors import BrokenStreamError, UnavailableError
 from streamminer.connectors.kafka.group import Group
@@ -153,6 +154,29 @@ def test_a_former_owner_cannot_commit(topics, group):
     assert output.documents(1) == ["in time"]
 
 
+def test_a_new_owner_waits_out_a_transaction_that_was_paused_before_its_commit(
+    topics, group, monkeypatch
+):
+    source, output, options = topics.new(), topics.new(), KafkaOptions(group_timeout=1)
+    topic, name = parse_topic(source.address), group["group"]
+    former, heir = (
+        Group(name, topic, parse_topic(output.address), None, options, threading.Event())
+        for _ in range(2)
+    )
+    commit, seen = KafkaProducer.commit_transaction, []
+
+    def pause_then_commit(producer):
+        seen.append(heir.committed(0))
+        commit(producer)
+
+    monkeypatch.setattr(KafkaProducer, "commit_transaction", pause_then_commit)
+    with closing(former), closing(heir), closing(Membership(topic, name, options)) as membership:
+        record = Record(output.name, 0, b"k", b'"too late"')
+        with pytest.raises(UnavailableError):
+            former.commit(eventually(membership.assignment), [record], {0: 1})
+    assert (seen, output.documents()) == ([None], [])
+
+
 def test_a_key_on_two_partitions_is_reported_and_left_out_until_a_claim_is_withdrawn(topics, group):
     source, output, feed = topics.new(2), topics.new(), sales(60, stores=2)
     options = group | {"window": "10"}
@@ -226,6 +250,9 @@ def test_a_new_query_is_taken_up_but_new_windows_profits_or_topics_are_refused(
         catch_up(topics.new(), output, **options)
     profits.write_text("item,profit\na,4\nb,1\n")
     with pytest.raises(InputError, match="runs with --profits"):
+        catch_up(source, output, **options)
+    Topic(topics, f"streamminer-{group['group']}-state").recreate()
+    with pytest.raises(BrokenStreamError, match="has offsets but no state"):
         catch_up(source, output, **options)
 
 

@@ -3,11 +3,20 @@ import subprocess
 from contextlib import closing
 
 import pytest
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ResourcePattern,
+    ResourceType,
+)
 
 from streamminer.connectors.errors import UnavailableError
 from streamminer.connectors.options import KafkaOptions
 from streamminer.model.errors import InputError, StreamMinerError
-from tests.kafka.broker import PASSWORD, USER
+from tests.kafka.broker import GUEST, PASSWORD, USER
+from tests.kafka.runs import catch_up, sales
 from tests.kafka.samples import read, source_of
 
 LOGIN = {"sasl_username": USER, "sasl_password": PASSWORD}
@@ -39,6 +48,38 @@ def test_logs_in_and_logs_no_secret(broker, topics, caplog, listener, mechanism)
     with closing(source_of(broker.address(topic.name, listener), **options)) as source:
         assert read(source, 1)[0] == [b"a"]
     assert PASSWORD not in caplog.text + repr(KafkaOptions(**options))
+
+
+def allow(topics, kind, prefix, *operations):
+    pattern = ResourcePattern(ResourceType[kind], prefix, ACLResourcePatternType.PREFIXED)
+    grants = [
+        ACL(f"User:{GUEST}", "*", ACLOperation[operation], ACLPermissionType.ALLOW, pattern)
+        for operation in operations
+    ]
+    with topics.admin() as admin:
+        assert not admin.create_acls(grants)["failed"]
+
+
+def test_a_missing_permission_is_named_and_the_documented_ones_are_enough(broker, topics, tmp_path):
+    source, output = topics.new(), topics.new()
+    source.send(sales(4))
+    places = [broker.address(topic.name, "SASL_PLAINTEXT") for topic in (source, output)]
+    options = LOGIN | {"sasl_username": GUEST, "window": "4"}
+    allow(topics, "TOPIC", source.name, "READ")
+    allow(topics, "TOPIC", output.name, "READ", "WRITE")
+    with pytest.raises(StreamMinerError, match=r"denied access .*TransactionalId"):
+        catch_up(*places, state=tmp_path, **options)
+    allow(topics, "TRANSACTIONAL_ID", "streamminer-", "WRITE")
+    allow(topics, "GROUP", "streamminer-", "READ")
+    allow(topics, "TOPIC", "streamminer-shops-", "CREATE", "READ", "WRITE")
+    allow(topics, "GROUP", "shops", "READ")
+    catch_up(*places, state=tmp_path, **options)
+    group = options | {"group": "shops", "key_by": "key"}
+    with pytest.raises(StreamMinerError, match="DescribeConfigs"):
+        catch_up(*places, **group)
+    allow(topics, "TOPIC", source.name, "DESCRIBE_CONFIGS")
+    catch_up(*places, **group)
+    assert [document["key"] for document in output.documents(2)] == [None, "store-0"]
 
 
 def test_a_wrong_password_stops_it_and_is_not_repeated(broker):

@@ -2,6 +2,7 @@ import json
 import threading
 import uuid
 from contextlib import closing
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -109,6 +110,20 @@ def test_a_snapshot_of_megabytes_is_split_and_read_back(topics, sink_for, messag
     large, small = read_snapshots(topic.address)
     assert list(large) == list(snapshot(40_000))
     assert (large.id, small.sequence) == (snapshot(40_000, sequence=1).id, 3)
+
+
+def test_the_documented_reader_runs_and_one_that_follows_gets_what_comes_later(
+    topics, sink_for, capsys
+):
+    topic, page = topics.new(configs=SMALL), Path(__file__).parents[2] / "docs" / "kafka.md"
+    sink, example = sink_for(topic), page.read_text().split("```text")[1].split("```")[0]
+    sink.publish([entry(1, 300, key="north")])
+    with closing(read_snapshots(topic.address, follow=True)) as following:
+        assert len(next(following)) == 300
+        exec(example.replace("kafka://127.0.0.1:9092/bundles", topic.address))
+        sink.publish([entry(2)])
+        assert next(following).sequence == 2
+    assert capsys.readouterr().out == "north 1 ('item 0000000',)\n"
 
 
 def test_compaction_keeps_exactly_the_latest_of_each_query_and_key(topics, sink_for):

@@ -23,6 +23,8 @@ class Rules(NamedTuple):
     compacted: bool
     retention_ms: int | None
     """None if records are kept for ever, or we may not ask."""
+    known: bool
+    """False without the DescribeConfigs permission: the rest is then Kafka's defaults."""
 
 
 def describe(admin: Any, name: str) -> Description | None:
@@ -70,9 +72,8 @@ def polls_to_end(admin: Any, consumer: Any, place: TopicPartition) -> Iterator[l
 
 def rules_of(admin: Any, name: str) -> Rules:
     described = admin.describe_configs([ConfigResource("TOPIC", name)], config_filter="all")
-    # Without the DescribeConfigs permission this is empty.
     configs = {key: config["value"] for key, config in described["topic"][name].items()}
     policy = configs.get("cleanup.policy", "")
     retention = int(configs["retention.ms"]) if "delete" in policy else -1
     limit = min(int(configs.get("max.message.bytes", _DEFAULT_MESSAGE_BYTES)), MAX_RECORD_BYTES)
-    return Rules(limit, "compact" in policy, None if retention < 0 else retention)
+    return Rules(limit, "compact" in policy, None if retention < 0 else retention, bool(configs))

@@ -143,6 +143,11 @@ class Holdings:
     def _rebuild(self, number: int) -> Holding:
         committed = self._committed(number)
         shelf = self.ask(lambda: self._group.shelf(number))
+        if committed is not None and not shelf.names("head"):
+            raise BrokenStreamError(
+                f"group {self._group.name} has offsets but no state: its state topic was emptied, "
+                "or other consumers use that name; give a new --group"
+            )
         means = Means(
             self._terms,
             self._execution,

@@ -85,6 +85,10 @@ def check_same(before: Mapping[str, str], now: Mapping[str, str], group: str) ->
 
 def check_topic(rules: Rules, plan: Plan, topic: str) -> None:
     """A count of transactions has no age that is known beforehand, so it is checked as it goes."""
+    if not rules.known:
+        raise InputError(
+            f"--group has to check the retention of {topic}; grant DescribeConfigs on it"
+        )
     if rules.compacted:
         raise InputError(
             f"{topic} is compacted, which keeps one transaction a key, and --group rebuilds "
