@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from streamminer.index import eu_lists, up_tree
-from streamminer.index.primitives import Ids, Records, grown
+from streamminer.index.primitives import SORT_SLACK, Ids, Records, grown
 from streamminer.index.rows import ITEM, ROW, Lines, Table, add_twu, append_rows, count_rows
 from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
 from streamminer.model.batch import Batch, used_names
@@ -215,7 +215,7 @@ class Index:
         row, line = self.stored_rows, self._stored_lines
         longest = int((lines.offsets[1:] - lines.offsets[:-1]).max())
         self.longest_row = max(self.longest_row, longest)
-        spare = np.empty(2 * longest, np.int64)
+        spare = np.empty(2 * (longest + SORT_SLACK), np.int64)
         self._stored_lines = append_rows(self.table, row, line, lines, picked, ids, spare)
         self.stored_rows += len(picked)
         added = slice(row, self.stored_rows)

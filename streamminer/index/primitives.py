@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from streamminer.index.intrinsics import count_smaller
 from streamminer.jit import inlined
 from streamminer.model.arrays import Int64s
 
@@ -21,7 +18,8 @@ Records = NDArray[Any]
 Record = Any
 
 LOW_HALF = 2**32 - 1
-_COUNTING_SORT_LIMIT = 96
+SORT_SLACK = 3
+_COUNTING_SORT_LIMIT = 256
 
 
 def record(**fields: type) -> np.dtype[np.void]:
@@ -35,57 +33,6 @@ def grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
     return bigger
 
 
-def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(hint, [address, for_reading, keep_close, as_data])
-
-    return types.void(array, types.int64), generate
-
-
-prefetch = intrinsic(_prefetch)
-"""`prefetch(array, index)` starts loading an entry. An index out of range does no harm."""
-
-
-def _combine_four(_typing: Any, array: Any, _into: Any, _source: Any, largest: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        vector = ir.VectorType(ir.IntType(64), 4)
-        places = [
-            builder.bitcast(builder.gep(data, [at]), vector.as_pointer()) for at in arguments[1:3]
-        ]
-        one, other = (builder.load(place, align=8, typ=vector) for place in places)
-        if largest == types.none:
-            result = builder.add(one, other)
-        else:
-            result = builder.select(builder.icmp_signed(">", one, other), one, other)
-        builder.store(result, places[0], align=8)
-
-    return types.void(array, types.int64, types.int64, largest), generate
-
-
-combine_four = intrinsic(_combine_four)
-"""`combine_four(array, into, source, largest)` adds four entries to four others in one go.
-
-It keeps the larger of each pair instead unless `largest` is None. The compiler vectorizes only
-long loops by itself.
-"""
-
-
-def _count_bits(_typing: Any, _value: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), generate
-
-
-count_bits = intrinsic(_count_bits)
-
-
 @inlined
 def scramble(value: int) -> int:
     """Spreads a number over 63 bits, for hashing."""
@@ -95,14 +42,14 @@ def scramble(value: int) -> int:
 
 @inlined
 def sort_distinct(keys: Int64s, ordered: Int64s, size: int) -> None:
-    """Write the first `size` keys to `ordered`, ascending."""
+    """Write the first `size` keys to `ordered`, ascending. `keys` needs `SORT_SLACK` more."""
     if size <= _COUNTING_SORT_LIMIT:
         # Quadratic, but without a branch to mispredict, and in vector instructions.
-        for index in range(size):
-            key, smaller = keys[index], 0
-            for other in range(size):
-                smaller += keys[other] < key
-            ordered[smaller] = key
+        keys[size] = keys[size + 1] = keys[size + 2] = keys[0]
+        for first in range(0, size, 4):
+            places = count_smaller(keys, first, size)
+            for lane in range(4):
+                ordered[places[lane]] = keys[first + lane]
         return
     for index in range(size):
         ordered[index] = keys[index]

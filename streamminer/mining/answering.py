@@ -50,7 +50,9 @@ def search_window(
     required = index.ids_of(query.with_items)
     if len(required) < len(set(query.with_items)) or floor >= MAX_UNITS or not index.rows:
         return Answer(Itemsets.empty(), floor)
-    scope = planning.scope_of(index, floor, required, index.ids_of(query.without_items))
+    banned = index.ids_of(query.without_items)
+    floor = max(floor, _least_of_top(index, query, banned))
+    scope = planning.scope_of(index, floor, required, banned)
     rules = rules_of(query, execution.item_utilities)
     if query.algorithm == "up-growth":
         plan = planning.up_growth_plan(index, scope, rules)
@@ -60,6 +62,24 @@ def search_window(
     deadline = started + (query.time_limit or math.inf)
     answer = run_plan(plan, scope.names, goal, deadline, index.lines, execution)
     return _keep_maximal(index, query, answer, execution) if query.kind == "maximal" else answer
+
+
+def _least_of_top(index: Index, query: Query, banned: list[int]) -> int:
+    """A utility that the top surely reaches, going by single items; 0 if they show nothing."""
+    top, figures = query.count, index.figures
+    if not top or top > (query.max_results or top) or query.kind == "maximal":
+        return 0
+    if (query.min_length or 1) > 1 or query.with_items:
+        return 0
+    utilities = np.where(figures["support"] >= (query.min_support or 1), figures["utility"], 0)
+    utilities[banned] = 0
+    best = np.argpartition(-utilities, min(2 * top, len(utilities) - 1))[: 2 * top]
+    if query.kind == "closed":
+        if query.max_length or query.min_bond or figures["losses"].any():
+            return 0
+        # An item's closure is worth at least as much, and items whose TWU differs share none.
+        best = best[np.unique(figures["twu"][best], return_index=True)[1]]
+    return int(np.sort(utilities[best])[-top]) if len(best) >= top else 0
 
 
 def rules_of(query: Query, with_units: bool) -> Rules:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamminer.index.primitives import Record, Records, prefetch, record
+from streamminer.index.intrinsics import prefetch
+from streamminer.index.primitives import Record, Records, record
 from streamminer.jit import inlined, kernel
 from streamminer.model.arrays import Int32s, Int64s, offsets_of
 from streamminer.model.batch import used_names

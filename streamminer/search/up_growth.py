@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamminer.index.primitives import LOW_HALF, Ids, Record, Records, record, sort_distinct
+from streamminer.index.primitives import (
+    LOW_HALF,
+    SORT_SLACK,
+    Ids,
+    Record,
+    Records,
+    record,
+    sort_distinct,
+)
 from streamminer.index.rows import Table
 from streamminer.index.up_tree import NODE, child_of
 from streamminer.jit import inlined, kernel
@@ -85,7 +93,7 @@ class _Worker:
             np.zeros(items, _COUNTER),
             np.empty(items, np.uint32),
             np.empty(4 * paths + 4, np.uint32),
-            np.empty(items, np.int64),
+            np.empty(items + SORT_SLACK, np.int64),
             np.empty(items, np.int64),
         )
         room = 16 * _BATCH + plan.longest

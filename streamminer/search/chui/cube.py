@@ -5,14 +5,8 @@ and is then added to every smaller one, a bit at a time. Subset 0 is the node it
 lanes are already known.
 """
 
-from streamminer.index.primitives import (
-    LOW_HALF,
-    Ids,
-    Records,
-    combine_four,
-    count_bits,
-    sort_distinct,
-)
+from streamminer.index.intrinsics import combine_four, count_bits
+from streamminer.index.primitives import LOW_HALF, Ids, Records, sort_distinct
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.search.chui.state import (

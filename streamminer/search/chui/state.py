@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamminer.index.primitives import Ids, Records, record
+from streamminer.index.primitives import SORT_SLACK, Ids, Records, record
 from streamminer.jit import inlined
 from streamminer.model.arrays import Int64s
 
@@ -87,7 +87,7 @@ def make_scratch(items: int, longest: int, rows: int) -> Scratch:
         np.empty(rows + 1, np.int64),
         np.empty(max(widest, (CUBE_PREFIX + CUBE_BITS + 6) << CUBE_BITS), np.int64),
         np.empty(1 << CUBE_BITS, np.int64),
-        np.empty(items, np.int64),
+        np.empty(items + SORT_SLACK, np.int64),
         np.empty(items, np.int64),
         np.empty(rows, _REFILL),
     )

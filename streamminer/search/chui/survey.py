@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from streamminer.index.primitives import Ids, Record, Records, prefetch, scramble
+from streamminer.index.intrinsics import prefetch
+from streamminer.index.primitives import Ids, Record, Records, scramble
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.model.arrays import Int64s
