@@ -81,11 +81,11 @@ def clicks(count):
 )
 def test_each_new_owner_goes_on_as_one_instance_would(topics, tmp_path, group, feed, options):
     source, output, options = topics.new(), topics.new(), options | group
-    for stop in range(45, len(feed) + 45, 45):
+    for stop in range(60, len(feed) + 60, 60):
         with running(source, output, **options):
-            for at in range(stop - 45, min(stop, len(feed)), 15):
-                source.send(feed[at : at + 15])
-                sent = min(at + 15, len(feed))
+            for at in range(stop - 60, min(stop, len(feed)), 20):
+                source.send(feed[at : at + 20])
+                sent = min(at + 20, len(feed))
                 eventually(lambda sent=sent: topics.committed(group["group"]) == sent)
     catch_up(source, output, **options)
     expected = single_instance(topics, source, tmp_path, **options)

@@ -91,7 +91,7 @@ def test_a_wrong_password_stops_it_and_is_not_repeated(broker):
 
 def test_a_mechanism_that_the_broker_lacks_is_named(broker):
     error = refusal(broker.address("t", "SASL_PLAINTEXT"), **LOGIN, sasl_mechanism="SCRAM-SHA-256")
-    assert "--sasl-mechanism" in str(error)
+    assert "offers no SCRAM-SHA-256 login" in str(error)
 
 
 def test_an_unknown_authority_is_refused_before_the_password_is_sent(broker):

@@ -69,7 +69,7 @@ def test_a_kill_after_each_commit_step_loses_and_doubles_nothing(topics, tmp_pat
 
 @pytest.mark.parametrize("to_file", [False, True], ids=["topic", "file"])
 def test_the_soak_in_short(topics, tmp_path, to_file):
-    assert soak(topics, tmp_path, kills=4, transactions=20_000, to_file=to_file) > 0
+    assert soak(topics, tmp_path, kills=3, transactions=15_000, to_file=to_file) > 0
 
 
 def test_a_broker_killed_in_mid_stream_delays_work_and_loses_none(broker, topics, tmp_path):

@@ -28,17 +28,21 @@ MAX_RECORD_BYTES = 64 << 20
 _WRONG_MECHANISM = (errors.UnsupportedSaslMechanismError, errors.IllegalSaslStateError)
 
 
-class _WideSocket:
-    """The client reads 4 KiB at a time, and waits its turn for the GIL after every read."""
+class _Socket:
+    """The client reads 4 KiB at a time, and waits its turn for the GIL after every read. And it
+    loses a broker's last answer, such as a refused login, if it sees the end in the same go."""
 
     def __init__(self, socket: Any) -> None:
-        self._socket = socket
+        self._socket, self._gave_data = socket, False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._socket, name)
 
     def recv(self, size: int) -> bytes:
         received: bytes = self._socket.recv(1 << 18)
+        gave_data, self._gave_data = self._gave_data, bool(received)
+        if gave_data and not received:
+            raise BlockingIOError
         return received
 
 
@@ -58,7 +62,7 @@ class _Manager(KafkaConnectionManager):  # type: ignore[misc]
 
     async def _build_transport(self, *arguments: Any, **settings: Any) -> Any:
         transport = await super()._build_transport(*arguments, **settings)
-        transport._sock = _WideSocket(transport._sock)
+        transport._sock = _Socket(transport._sock)
         return transport
 
     def _note_refusal(self, error: Exception) -> None:
