@@ -1,5 +1,9 @@
 """A snapshot as a JSON or MessagePack document."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -14,8 +18,9 @@ from streamminer.formats.writing.kernel import (
     NAMES,
     ROW_TEXT,
 )
-from streamminer.formats.writing.rendering import Chunks, Field, Layout, render
-from streamminer.formats.writing.sections import measure_values, sections, with_used_names
+from streamminer.formats.writing.measures import json_measures, packed_measures
+from streamminer.formats.writing.rendering import Chunks, Field, Layout, Renderer, Texts
+from streamminer.formats.writing.sections import sections, with_used_names
 from streamminer.formats.writing.values import encode_value, window_time
 from streamminer.mining.snapshot import Changes, Snapshot
 from streamminer.model.itemsets import Itemsets
@@ -23,6 +28,7 @@ from streamminer.model.money import to_decimal
 from streamminer.model.text import quoted
 
 _FIXMAP, _MAP16, _ARRAY32 = 0x80, b"\xde", b"\xdd"
+_LISTS = ("items", "item_utilities", "shares")
 
 
 def document_chunks(snapshot: Snapshot, encoding: Encoding, threads: int | None) -> Chunks:
@@ -65,74 +71,76 @@ class _Writer:
     def __init__(self, snapshot: Snapshot, encoding: Encoding, threads: int | None) -> None:
         self._snapshot, self._encoding, self._threads = snapshot, encoding, threads
         self._packed = encoding == "msgpack"
+        self._separator = b"" if self._packed else b","
         self._found = with_used_names(snapshot.itemsets)
-        self._names = self._escape(self._found)
+        self._items = self._items_field(self._found)
 
     def document(self) -> Chunks:
-        header = _header(self._snapshot)
-        members = {name: iter([encode_value(header[name], self._encoding)]) for name in header}
         lists = {"itemsets": self._list(len(self._found), self._itemsets())}
         if self._snapshot.changes is not None:
-            lists["changes"] = self._map(self._changes(self._snapshot.changes))
-        return self._map({**members, **lists})
+            lists["changes"] = self._map({}, self._changes(self._snapshot.changes))
+        return self._map(_header(self._snapshot), lists)
 
     def _itemsets(self) -> Chunks:
         for found, measures in sections(self._found, self._snapshot.measures):
             fields = {
-                "items": Field(b"", NAMES, texts=self._names),
+                "items": self._items,
                 "utility": Field(b"", AMOUNT, found.utilities),
                 "support": Field(b"", COUNT, found.supports),
             }
             if found.item_utilities is not None:
-                fields["item_utilities"] = Field(b"", ITEM_AMOUNTS)
+                fields["item_utilities"] = Field(b"", ITEM_AMOUNTS, separator=self._separator)
             if measures is not None:
-                encode = msgspec.msgpack.encode if self._packed else msgspec.json.encode
-                for name, values in measure_values(found, measures).items():
-                    fields[name] = Field(b"", ROW_TEXT, texts=list(map(encode, values)))
-            yield from self._records(found, fields)
+                spelled = (
+                    packed_measures(found, measures)
+                    if self._packed
+                    else json_measures(found, measures, self._separator)
+                )
+                fields |= {name: Field(b"", ROW_TEXT, texts=spelled[name]) for name in spelled}
+            yield from self._renderer(found, fields).chunks()
 
     def _changes(self, changes: Changes) -> dict[str, Chunks]:
-        lists = {}
-        for change, flags in changes.moves(self._found.utilities).items():
-            rows = np.flatnonzero(flags)
-            found = self._found.take(rows)
-            fields = {
-                "index": Field(b"", COUNT, rows),
-                "items": Field(b"", NAMES, texts=self._names),
-                "utility": Field(b"", AMOUNT, found.utilities),
-            }
-            if change != "entered":
-                fields["previous_utility"] = Field(b"", AMOUNT, changes.previous_units[rows])
-            lists[change] = self._list(len(found), self._records(found, fields))
-        left = with_used_names(changes.left)
+        moves = [flags.nonzero()[0] for flags in changes.moves(self._found.utilities).values()]
+        rows = np.concatenate(moves)
+        first_risen, first_fallen, end = accumulate(map(len, moves))
+        moved = replace(self._found, item_utilities=None).take(rows)
+        entered = {
+            "index": Field(b"", COUNT, rows),
+            "items": self._items,
+            "utility": Field(b"", AMOUNT, moved.utilities),
+        }
+        stayed = entered | {"previous_utility": Field(b"", AMOUNT, changes.previous_units[rows])}
+        of_stayed = cache(partial(self._renderer, moved, stayed))
+        return {
+            "entered": self._rows(partial(self._renderer, moved, entered), 0, first_risen),
+            "rose": self._rows(of_stayed, first_risen, first_fallen),
+            "fell": self._rows(of_stayed, first_fallen, end),
+            "left": self._rows(partial(self._of_left, changes.left), 0, len(changes.left)),
+        }
+
+    def _of_left(self, left: Itemsets) -> Renderer:
+        left = with_used_names(left)
         fields = {
-            "items": Field(b"", NAMES, texts=self._escape(left)),
+            "items": self._items_field(left),
             "previous_utility": Field(b"", AMOUNT, left.utilities),
             "previous_support": Field(b"", COUNT, left.supports),
         }
-        return lists | {"left": self._list(len(left), self._records(left, fields))}
+        return self._renderer(left, fields)
 
-    def _records(self, found: Itemsets, fields: dict[str, Field]) -> Chunks:
-        """Each itemset as a map. In JSON each starts with a comma."""
-        if not len(found):
-            return
-        laid_out = []
-        if self._packed:
-            before = bytes([_FIXMAP + len(fields)])
-            for name, field in fields.items():
-                laid_out.append(field._replace(prefix=before + msgspec.msgpack.encode(name)))
-                before = b""
-        else:
-            before, after = b",{", b""
-            for name, field in fields.items():
-                prefix, after = b'%b"%b":' % (before, name.encode()), b""
-                if field.kind in (NAMES, ITEM_AMOUNTS):
-                    field, prefix, after = field._replace(separator=b","), prefix + b"[", b"]"
-                laid_out.append(field._replace(prefix=prefix))
-                before = after + b","
-            laid_out.append(Field(after + b"}", LITERAL))
-        layout = Layout(laid_out, self._snapshot.decimals, self._packed)
-        yield from render(found, layout, self._threads)
+    def _renderer(self, found: Itemsets, fields: dict[str, Field]) -> Renderer:
+        *prefixes, end = _punctuation(tuple(fields), self._packed)
+        laid_out = [
+            Field(prefix, *field[1:])
+            for prefix, field in zip(prefixes, fields.values(), strict=True)
+        ]
+        layout = Layout([*laid_out, Field(end, LITERAL)], self._snapshot.decimals, self._packed)
+        return Renderer(found, layout, self._threads)
+
+    def _rows(self, renderer: Callable[[], Renderer], start: int, stop: int) -> Chunks:
+        """An empty list costs no renderer."""
+        return self._list(
+            stop - start, renderer().chunks(start, stop) if stop > start else iter(())
+        )
 
     def _list(self, count: int, records: Chunks) -> Chunks:
         if self._packed:
@@ -144,9 +152,15 @@ class _Writer:
             yield from records
             yield b"]"
 
-    def _map(self, members: dict[str, Chunks]) -> Chunks:
-        yield _MAP16 + len(members).to_bytes(2) if self._packed else b"{"
-        for place, (name, chunks) in enumerate(members.items()):
+    def _map(self, values: dict[str, Any], lists: dict[str, Chunks]) -> Chunks:
+        """The values are encoded as a map of their own, which is opened to take the lists too."""
+        encoded = encode_value(values, self._encoding)
+        if self._packed:
+            members = encoded[3 if encoded.startswith(_MAP16) else 1 :]
+            yield _MAP16 + (len(values) + len(lists)).to_bytes(2) + members
+        else:
+            yield encoded[:-1]
+        for place, (name, chunks) in enumerate(lists.items(), len(values)):
             if self._packed:
                 yield msgspec.msgpack.encode(name)
             else:
@@ -154,7 +168,19 @@ class _Writer:
             yield from chunks
         yield b"" if self._packed else b"}"
 
-    def _escape(self, found: Itemsets) -> list[bytes]:
+    def _items_field(self, found: Itemsets) -> Field:
         if self._packed:
-            return list(map(msgspec.msgpack.encode, found.names))
-        return [quoted(name).encode() for name in found.names]
+            names = list(map(msgspec.msgpack.encode, found.names))
+        else:
+            names = [quoted(name).encode() for name in found.names]
+        return Field(b"", NAMES, texts=Texts.of(names, self._separator), separator=self._separator)
+
+
+@cache
+def _punctuation(fields: tuple[str, ...], packed: bool) -> list[bytes]:
+    """What comes before each field's value, and after the last. A JSON map starts with a comma."""
+    if packed:
+        first, *others = map(msgspec.msgpack.encode, fields)
+        return [bytes([_FIXMAP + len(fields)]) + first, *others, b""]
+    members = (f'"{name}":[*]' if name in _LISTS else f'"{name}":*' for name in fields)
+    return f",{{{','.join(members)}}}".encode().split(b"*")

@@ -1,9 +1,7 @@
 """A snapshot with one itemset to a line: SPMF's text, and CSV."""
 
 import re
-from collections.abc import Sequence
-
-import msgspec
+from collections.abc import Iterable, Sequence
 
 from streamminer.formats.writing.kernel import (
     AMOUNT,
@@ -13,8 +11,9 @@ from streamminer.formats.writing.kernel import (
     NAMES,
     ROW_TEXT,
 )
-from streamminer.formats.writing.rendering import Chunks, Field, Layout, render
-from streamminer.formats.writing.sections import measure_values, sections, with_used_names
+from streamminer.formats.writing.measures import json_measures
+from streamminer.formats.writing.rendering import Chunks, Field, Layout, Renderer, Texts
+from streamminer.formats.writing.sections import sections, with_used_names
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.text import csv_name, quoted
 
@@ -29,12 +28,12 @@ def spmf_chunks(snapshots: Sequence[Snapshot], threads: int | None) -> Chunks:
             yield b"# key %b\n" % _spmf_name(snapshot.key)
         found = with_used_names(snapshot.itemsets)
         fields = [
-            Field(b"", NAMES, texts=list(map(_spmf_name, found.names)), separator=b" "),
+            _names(b"", map(_spmf_name, found.names), b" "),
             Field(b" #SUP: ", COUNT, found.supports),
             Field(b" #UTIL: ", AMOUNT, found.utilities),
             Field(b"\n", LITERAL),
         ]
-        yield from render(found, Layout(fields, snapshot.decimals), threads)
+        yield from Renderer(found, Layout(fields, snapshot.decimals), threads).chunks()
 
 
 def csv_chunks(snapshots: Sequence[Snapshot], threads: int | None, *, is_file: bool) -> Chunks:
@@ -70,10 +69,10 @@ def _csv_rows(snapshot: Snapshot, header: list[str], threads: int | None) -> Chu
     whole = with_used_names(snapshot.itemsets)
     key = b"" if snapshot.key is None else b'"[%b]"' % _csv_name(snapshot.key)
     start = key + b',"[' if "key" in header else b'"['
-    names = [Field(start, NAMES, texts=list(map(_csv_name, whole.names)), separator=b", ")]
+    names = [_names(start, map(_csv_name, whole.names), b", ")]
     if "labels" in header:
         labels = [_csv_name(snapshot.labels.get(name, name)) for name in whole.names]
-        names.append(Field(b']","[', NAMES, texts=labels, separator=b", "))
+        names.append(_names(b']","[', labels, b", "))
     for found, measures in sections(whole, snapshot.measures if "bond" in header else None):
         fields = [
             *names,
@@ -82,11 +81,17 @@ def _csv_rows(snapshot: Snapshot, header: list[str], threads: int | None) -> Chu
         ]
         if "item_utilities" in header:
             fields += [Field(b',"[', ITEM_AMOUNTS, separator=b", "), Field(b']"', LITERAL)]
-        for column, values in (measure_values(found, measures) if measures else {}).items():
-            if column in header:
-                fields.append(Field(b",", ROW_TEXT, texts=list(map(_csv_measure, values))))
+        if measures:
+            texts = json_measures(found, measures, b", ")
+            if "shares" in header:
+                fields += [Field(b',"[', ROW_TEXT, texts=texts["shares"]), Field(b']"', LITERAL)]
+            fields += [Field(b",", ROW_TEXT, texts=texts[column]) for column in ("bond", "lift")]
         fields.append(Field(b"\n", LITERAL))
-        yield from render(found, Layout(fields, snapshot.decimals), threads)
+        yield from Renderer(found, Layout(fields, snapshot.decimals), threads).chunks()
+
+
+def _names(prefix: bytes, names: Iterable[bytes], separator: bytes) -> Field:
+    return Field(prefix, NAMES, texts=Texts.of(list(names), separator), separator=separator)
 
 
 def _is_ascii(snapshot: Snapshot) -> bool:
@@ -101,9 +106,3 @@ def _spmf_name(name: str) -> bytes:
 
 def _csv_name(name: str) -> bytes:
     return csv_name(name).replace('"', '""').encode()
-
-
-def _csv_measure(value: list[float] | float) -> bytes:
-    if isinstance(value, list):
-        return b'"%b"' % msgspec.json.encode(value).replace(b",", b", ")
-    return msgspec.json.encode(value)

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
-from streamminer.mining.frames import item_shares
 from streamminer.mining.snapshot import Measures
 from streamminer.model.batch import used_names
 from streamminer.model.itemsets import Itemsets
 
-MEASURED_ROWS = 50_000
-"""Measures pass through Python objects, so only this many at a time."""
+MEASURED_ROWS = 20_000
+"""Measures are spelled before they are rendered, so only this many at a time."""
 
 
 def with_used_names(found: Itemsets) -> Itemsets:
@@ -34,17 +32,6 @@ def sections(
             yield _slice(found, start, stop), Measures(measures.bonds[rows], measures.lifts[rows])
     if measured < len(found):
         yield _slice(found, measured, len(found)), None
-
-
-def measure_values(found: Itemsets, measures: Measures) -> dict[str, list[Any]]:
-    """By field name, a plain value for each itemset."""
-    values: dict[str, list[Any]] = {}
-    if (shares := item_shares(found)) is not None:
-        flat = shares.round(6).tolist()
-        values["shares"] = [flat[start:stop] for start, stop in pairwise(found.offsets.tolist())]
-    values["bond"] = measures.bonds.tolist()
-    values["lift"] = measures.lifts.tolist()
-    return values
 
 
 def _slice(found: Itemsets, start: int, stop: int) -> Itemsets:
