@@ -1,5 +1,7 @@
 """Stored snapshots for the dashboard, which looks back over the same few again and again."""
 
+import threading
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
@@ -11,8 +13,10 @@ from streamminer.web.requests import Series, Stored
 from streamminer.web.shelf import Shelf, weight_of
 
 RECENT_SNAPSHOTS = 24
-# Large snapshots are looked back over less far, so that no call decodes more than about this.
+# Large snapshots are looked back over less far,
 RECENT_BYTES = 32 * 2**20
+# and a call decodes no more once it has decoded this much: a first page must not wait for history.
+DECODED_BYTES = 4 * 2**20
 
 
 class Dated(NamedTuple):
@@ -24,18 +28,25 @@ class Archive:
     def __init__(self, service: Running) -> None:
         self._service = service
         self._shelf = Shelf(3 * RECENT_BYTES)
+        # A page's calls come together, and would each decode the same snapshot.
+        self._decoding = threading.Lock()
 
     def recent(self, place: Stored) -> list[Dated]:
         """The snapshot at `place` and some before it, newest first."""
         before = None if place.sequence is None else place.sequence + 1
         found: list[Dated] = []
-        room = RECENT_BYTES
+        weight = decoded = 0
         for entry in self._service.history(place.name, place.key, RECENT_SNAPSHOTS, before):
-            snapshot = self._load(place, entry) if room > 0 else None
+            snapshot = self._shelf.get(_label(place, entry))
+            if snapshot is None and decoded < DECODED_BYTES:
+                snapshot = self._load(place, entry)
+                decoded += 0 if snapshot is None else weight_of(snapshot)
             if snapshot is None:
                 break
             found.append(Dated(entry, snapshot))
-            room -= weight_of(snapshot)
+            weight += weight_of(snapshot)
+            if weight >= RECENT_BYTES:
+                break
         if not found or place.sequence not in (None, found[0].entry.sequence):
             raise no_snapshot(place)
         return found
@@ -47,13 +58,18 @@ class Archive:
             self._shelf.put((*series, sequence, snapshot.revision), snapshot)
 
     def _load(self, series: Series, entry: Published) -> Snapshot | None:
-        label = (series.name, series.key, entry.sequence, entry.revision)
-        snapshot = self._shelf.get(label)
-        if snapshot is None:
-            snapshot = self._service.snapshot(series.name, series.key, entry.sequence)
+        label = _label(series, entry)
+        with self._decoding:
+            snapshot = self._shelf.get(label)
+            if snapshot is None:
+                snapshot = self._service.snapshot(series.name, series.key, entry.sequence)
             if snapshot is not None:
                 self._shelf.put(label, snapshot)
         return snapshot
+
+
+def _label(series: Series, entry: Published) -> Hashable:
+    return series.name, series.key, entry.sequence, entry.revision
 
 
 def no_snapshot(place: Stored) -> HTTPException:
