@@ -35,6 +35,10 @@ class Command:
     def options(self) -> dict[str, Option]:
         return {option.name: option for section in self.sections.values() for option in section}
 
+    @property
+    def flags(self) -> list[str]:
+        return [option.flag for option in self.options.values()]
+
 
 def _of(kind: type[Struct], *names: str) -> list[Option]:
     """The named options of a struct, or all of them."""

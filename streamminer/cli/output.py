@@ -65,7 +65,7 @@ class Output:
         suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
         if format := suffixes.get(suffix, chosen):
             return format
-        if _is_device(self.path):
+        if not suffix or _is_device(self.path):
             return "table"
         raise InputError(
             f"-o {self.path} names no format: end it in {', '.join(suffixes)}, or give --format"

@@ -49,7 +49,7 @@ def parse(arguments: Sequence[str]) -> Call | str:
         lines = (f"  {command.name:<9}{command.summary}" for command in COMMANDS.values())
         return _OVERVIEW.format(commands="\n".join(lines))
     if name not in COMMANDS:
-        raise InputError(_unknown("command", name, COMMANDS, "streamminer"))
+        raise InputError(_unknown("command", name.partition("=")[0], COMMANDS, "streamminer"))
     end = rest.index("--") if "--" in rest else len(rest)
     if set(_HELP) & set(rest[:end]):
         return _parser(name).format_help()
@@ -61,8 +61,7 @@ def _call(command: Command, arguments: list[str], literal: list[str]) -> Call:
     flags, operands = parser.parse_known_args(arguments)
     for operand in operands:
         if operand.startswith("-") and operand != "-":
-            known = (option.flag for option in command.options.values())
-            raise InputError(_unknown("option", operand, known, parser.prog))
+            raise InputError(_unknown_option(operand, command))
     operands += literal
     if not command.least_operands <= len(operands) <= command.most_operands:
         problem = "too few" if len(operands) < command.least_operands else "too many"
@@ -72,8 +71,14 @@ def _call(command: Command, arguments: list[str], literal: list[str]) -> Call:
     return Call(command, operands, vars(flags))
 
 
+def _unknown_option(given: str, command: Command) -> str:
+    flag = given.partition("=")[0]  # What follows may be a password.
+    if takers := [other.name for other in COMMANDS.values() if flag in other.flags]:
+        return f"{command.name} takes no {flag}; it is an option of {', '.join(takers)}"
+    return _unknown("option", flag, command.flags, f"streamminer {command.name}")
+
+
 def _unknown(what: str, given: str, known: Iterable[str], program: str) -> str:
-    given = given.partition("=")[0]  # What follows may be a password.
     near = difflib.get_close_matches(given, list(known), n=1, cutoff=0.7)
     hint = f"did you mean {near[0]}?" if near else f"see {program} --help"
     return f"unknown {what} {given}; {hint}"

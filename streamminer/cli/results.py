@@ -50,7 +50,8 @@ def write(
             write_snapshots(snapshots, output.format, file, execution.threads)
     if output.path:
         itemsets = wording.counted(sum(map(len, snapshots)), "itemset")
-        log.info("wrote %s to %s", itemsets, output.path)
+        what = {"table": "a table", "html": "a report"}.get(output.format, itemsets)
+        log.info("wrote %s to %s", what, output.path)
     if output.path or output.format != "table":  # A table on the screen has said it already.
         for snapshot in snapshots:
             for warning in wording.warnings(snapshot):

@@ -102,3 +102,14 @@ def test_a_compact_table_has_one_line_for_each_itemset():
     lines = console.file.getvalue().splitlines()
     assert [line.split()[0] for line in lines[5:15]] == [str(rank) for rank in range(1, 11)]
     assert lines[-1] == "… and 10 more."
+
+
+@pytest.mark.parametrize(
+    ("width", "items"),
+    [(70, "charcoal 75% + barbecue sauce 25%"), (50, "charcoal + barbecue sauce")],
+)
+def test_a_compact_table_drops_shares_before_it_cuts_names(width, items):
+    console = Console(file=io.StringIO(), width=width)
+    snapshot = snapshot_of([({"barbecue sauce": 1, "charcoal": 3}, 1)])
+    console.print(snapshot_table(snapshot, compact=True))
+    assert console.file.getvalue().rstrip().endswith(items)

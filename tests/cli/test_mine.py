@@ -5,6 +5,7 @@ import errno
 import gzip
 import json
 import os
+import shlex
 from pathlib import Path
 
 import msgspec
@@ -160,3 +161,46 @@ def test_a_named_pipe_is_written_to_and_not_replaced(cli):
         assert cli("mine", "small.jsonl", "-o", "pipe", *JSON).status == 0
         assert json.loads(reader.read())["complete"]
     assert Path("pipe").is_fifo()
+
+
+def postage(count):
+    return [{"post & packing": 50, f"item {n}": 1} for n in range(count)]
+
+
+def wholesale(count):
+    """Baskets in fours, each of which lacks one of the items that the others have."""
+    return [{f"{row // 4}-{n}": 9 for n in range(4) if n != row % 4} for row in range(count)]
+
+
+def best_sellers(count):
+    return [{f"item {a}": 2, f"item {b}": 2} for a in range(count) for b in range(a)] * 5
+
+
+@pytest.mark.parametrize(
+    ("noise", "cause"),
+    [
+        (postage(30) * 5, "post & packing is in 20 of these 20 itemsets"),
+        (wholesale(30), "come from a few baskets"),
+        (best_sellers(10), "only join best-sellers"),
+    ],
+)
+def test_a_table_without_bundles_hints_at_options_that_find_them(cli, noise, cause):
+    Path("noisy.jsonl").write_text(baskets(*noise, *[{"gin": 1, "tonic": 1}] * 5))
+    mine = ("mine", "noisy.jsonl", "--top", "20")
+    first = cli(*mine)
+    assert cause in first.err
+    assert "hint" not in first.out + cli(*mine, *JSON).err
+    assert "gin" not in first.out
+    better = cli(*mine, *shlex.split(first.err.partition(", add ")[2]))
+    assert "hint" not in better.err
+    assert "gin 50% + tonic 50%" in better.out
+
+
+def test_a_file_without_a_suffix_gets_the_table(cli):
+    assert "wrote a table" in cli("mine", "small.jsonl", "-o", "result").err
+    assert Path("result").read_text() == cli("mine", "small.jsonl").out
+
+
+def test_another_commands_option_is_not_taken_for_a_misspelling(cli):
+    refusal = cli("mine", "small.jsonl", "--window=5").refusal()
+    assert refusal == "error: mine takes no --window; it is an option of run"

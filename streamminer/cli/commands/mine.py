@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from streamminer.cli import results
+from streamminer.cli.hints import hint_at_bundles
 from streamminer.cli.logs import notify
 from streamminer.cli.output import Output
 from streamminer.cli.progress import compile_notice
@@ -36,7 +37,9 @@ def execute(files: list[str], settings: Settings) -> int:
                 if is_report and (for_bundles := _bundles_of(query)):
                     bundles = view.mine(for_bundles, execution)
         title = ", ".join(Path(name).name for name in files if name != "-")
-        return results.write(snapshots, output, execution, title=title, bundles=bundles)
+        status = results.write(snapshots, output, execution, title=title, bundles=bundles)
+    hint_at_bundles(snapshots[0], output)
+    return status
 
 
 def _bundles_of(query: Query) -> Query | None:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from streamminer.cli import asking, results
+from streamminer.cli.hints import hint_at_bundles
 from streamminer.cli.output import Output
 from streamminer.cli.progress import compile_notice
 from streamminer.cli.settings import Settings
@@ -23,4 +24,6 @@ def execute(_: list[str], settings: Settings) -> int:
                 if query.count and query.count <= execution.measured:
                     query = replace(query, measures=True)
                 snapshot = decode_snapshot(asking.service(settings).query(query, **scope))
-        return results.write([snapshot], output, execution, title=settings.get(asked))
+        status = results.write([snapshot], output, execution, title=settings.get(asked))
+    hint_at_bundles(snapshot, output)
+    return status

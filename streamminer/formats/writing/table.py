@@ -42,7 +42,7 @@ def _itemsets(snapshot: Snapshot, rows: int, compact: bool) -> RenderableType:
     }
     listings = [wording.listing(snapshot.itemsets, row, snapshot.labels) for row in range(rows)]
     has_shares = any(share for listing in listings for _, share in listing.items)
-    cells = [_Items(_phrases(listing), compact) for listing in listings]
+    cells = [_Items(listing, compact) for listing in listings]
     return figures_table(figures, "Items, with their shares" if has_shares else "Items", cells)
 
 
@@ -65,9 +65,10 @@ def _left(snapshot: Snapshot) -> list[Text]:
     return lines
 
 
-def _phrases(listing: wording.Listing) -> list[Text]:
+def _phrases(listing: wording.Listing, *, shares: bool = True) -> list[Text]:
     phrases = [
-        Text.assemble(name, (f" {share}" if share else "", "dim")) for name, share in listing.items
+        Text.assemble(name, (f" {share}" if share and shares else "", "dim"))
+        for name, share in listing.items
     ]
     if listing.more:
         phrases.append(Text(f"{listing.more:,} more", "dim"))
@@ -78,20 +79,29 @@ def _phrases(listing: wording.Listing) -> list[Text]:
 class _Items:
     """A cell that breaks its lines between items, not inside their names, where it can."""
 
-    phrases: list[Text]
+    listing: wording.Listing
     compact: bool
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        return Measurement(1, sum(phrase.cell_len + 1 for phrase in self.phrases) - 1)
+        return Measurement(1, sum(phrase.cell_len + 1 for phrase in _phrases(self.listing)) - 1)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        line = self.phrases[0].copy()
-        for phrase in self.phrases[1:]:
-            if self.compact or line.cell_len + 1 + phrase.cell_len <= options.max_width:
+        if self.compact:
+            yield self._one_line(options.max_width)
+            return
+        line, *others = _phrases(self.listing)
+        for phrase in others:
+            if line.cell_len + 1 + phrase.cell_len <= options.max_width:
                 line.append(" ").append_text(phrase)
             else:
                 yield line
-                line = phrase.copy()
-        if self.compact:
-            line.truncate(options.max_width, overflow="ellipsis")
+                line = phrase
         yield line
+
+    def _one_line(self, width: int) -> Text:
+        """The shares go before any name is cut."""
+        line = Text(" ").join(_phrases(self.listing))
+        if line.cell_len > width:
+            line = Text(" ").join(_phrases(self.listing, shares=False))
+            line.truncate(width, overflow="ellipsis")
+        return line
