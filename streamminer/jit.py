@@ -49,6 +49,15 @@ class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
         pipeline.finalize()
         return [pipeline]
 
+    def compile_extra(self, function: Any) -> Any:
+        # Most loops here are short, and setting up vectors for them costs more than it saves.
+        # numba's lock is held, so no other compilation sees the change.
+        usual, numba.config.LOOP_VECTORIZE = numba.config.LOOP_VECTORIZE, False
+        try:
+            return super().compile_extra(function)
+        finally:
+            numba.config.LOOP_VECTORIZE = usual
+
 
 _SETTINGS = {
     "nogil": True,

@@ -47,8 +47,7 @@ def _combine_four(_typing: Any, array: Any, _into: Any, _source: Any, largest: A
 combine_four = intrinsic(_combine_four)
 """`combine_four(array, into, source, largest)` adds four entries to four others in one go.
 
-It keeps the larger of each pair instead unless `largest` is None. The compiler vectorizes only
-long loops by itself.
+It keeps the larger of each pair instead unless `largest` is None.
 """
 
 

@@ -26,10 +26,10 @@ def record(**fields: type) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
+def grown(array: NDArray[Any], used: int, size: int, first: int = 0) -> NDArray[Any]:
     """A copy of the used part with room for `size`. The rest costs no memory until written."""
     bigger = np.zeros(size, array.dtype)
-    bigger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    bigger[first:used].view(np.uint8)[:] = array[first:used].view(np.uint8)
     return bigger
 
 

@@ -92,7 +92,7 @@ class ClusterPass(Pass):
         while self._waiting and len(self._running) < 2 * slots:
             self._waiting.sort(key=Stack.share_left)
             short = len(self._waiting) + len(self._running) < 2 * slots
-            if short and (half := self._waiting[-1].split()) is not None:
+            if short and (half := self._waiting[-1].split(roomy=False)) is not None:
                 self._waiting.append(half)
                 continue
             stack = self._waiting.pop()

@@ -17,10 +17,12 @@ FRAME = record(
     end=np.int64,
     stride=np.int64,
     prefix_length=np.int64,
-    # How much of the arena this frame and those under it hold. No column has more than `top`.
+    # How much of the arena this frame and those under it hold.
     rows_top=np.int64,
     top=np.int64,
 )
+
+_LEAST_ROOM = 4096
 
 
 @dataclass(slots=True, eq=False)
@@ -29,39 +31,56 @@ class Stack:
     path: NDArray[np.uint32]
     """The items of the prefix."""
     arena: tuple[NDArray[Any], ...]
-    """Columns of equal length, laid out by the algorithm."""
+    """Columns laid out by the algorithm."""
+    extents: tuple[str, ...]
+    """For each column, the field of a frame that says where the frame's part of it ends."""
     depth: int = 0
     """The frame at work; -1 when the search is over."""
 
     @classmethod
-    def start(cls, branches: int, longest: int, columns: tuple[Any, ...]) -> "Stack":
+    def start(cls, branches: int, longest: int, columns: list[tuple[Any, str]]) -> "Stack":
         frames = np.zeros(longest + 3, FRAME)
         frames[0] = (0, 0, branches, 1, 0, 0, 0)
-        arena = tuple(np.empty(0, dtype) for dtype in columns)
-        return cls(frames, np.zeros(longest + 1, np.uint32), arena)
+        arena = tuple(np.empty(0, dtype) for dtype, _ in columns)
+        extents = tuple(extent for _, extent in columns)
+        return cls(frames, np.zeros(longest + 1, np.uint32), arena, extents)
 
     @property
     def done(self) -> bool:
         return self.depth < 0
 
-    def resize(self, room: int) -> None:
-        used = int(self.frames["top"][max(self.depth, 0)])
-        self.arena = tuple(grown(column, used, max(room, used)) for column in self.arena)
+    @property
+    def room(self) -> int:
+        return min(map(len, self.arena))
 
-    def copy(self, depth: int | None = None) -> "Stack":
-        """With no more of the arena than the frames up to `depth` need."""
-        depth = self.depth if depth is None else depth
-        other = Stack(self.frames.copy(), self.path.copy(), self.arena, depth)
-        other.resize(0)
-        return other
+    def make_room(self, needed: int) -> None:
+        self.arena = self._moved(self.depth, 2 * needed + _LEAST_ROOM)
 
-    def split(self) -> "Stack | None":
+    def copy(self) -> "Stack":
+        """With no room to spare, for sending away."""
+        return self._copy(self.depth, 0)
+
+    def _copy(self, depth: int, room: int) -> "Stack":
+        arena = self._moved(depth, room)
+        return Stack(self.frames.copy(), self.path.copy(), arena, self.extents, depth)
+
+    def _moved(self, depth: int, room: int) -> tuple[NDArray[Any], ...]:
+        """A new arena, with the part that the frames up to `depth` still need."""
+        frames = self.frames[1 : depth + 1]
+        spent = int(np.argmax(frames["next"] < frames["end"])) if len(frames) else 0
+        columns = []
+        for column, extent in zip(self.arena, self.extents, strict=True):
+            ends = [0, *frames[extent].tolist()]
+            columns.append(grown(column, ends[-1], max(room, ends[-1]), first=ends[spent]))
+        return tuple(columns)
+
+    def split(self, roomy: bool = True) -> "Stack | None":
         """Give away every other branch of the lowest frame that has any left."""
         for depth in range(self.depth + 1):
             frame = self.frames[depth]
             keeps_some = frame["next"] + frame["stride"] < frame["end"] or depth < self.depth
             if frame["next"] < frame["end"] and keeps_some:
-                other = self.copy(depth)
+                other = self._copy(depth, self.room if roomy else 0)
                 frame["next"] += frame["stride"]
                 frame["stride"] *= 2
                 other.frames["stride"][depth] *= 2

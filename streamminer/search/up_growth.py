@@ -78,7 +78,7 @@ class UpGrowthPlan:
         return int(self.tree.headers["estimate"].max(initial=0))
 
     def start(self) -> Stack:
-        return Stack.start(len(self.tree.headers), self.longest, (NODE, HEADER))
+        return Stack.start(len(self.tree.headers), self.longest, [(NODE, "top"), (HEADER, "end")])
 
     def worker(self) -> "_Worker":
         return _Worker(self)
@@ -103,12 +103,12 @@ class _Worker:
 
     def step(self, stack: Stack, bar: Bar, work: int) -> tuple[Found, int]:
         plan, (offsets, items) = self._plan, self._candidates
-        state = (stack.frames, stack.path, Tree(*stack.arena), stack.depth)
+        state = (stack.frames, stack.path, Tree(*stack.arena), stack.room, stack.depth)
         stack.depth, needed, count = _grow(
             plan.tree, self._items, plan.rules, bar, state, self._scratch, self._candidates, work
         )
         if needed:
-            stack.resize(2 * needed + 4096)
+            stack.make_room(needed)
         return self._check(offsets[: count + 1], items[: offsets[count]], bar), count
 
     def _check(self, offsets: Int64s, items: Ids, bar: Bar) -> Found:
@@ -128,7 +128,7 @@ def _grow(
     items: _Items,
     rules: Rules,
     bar: Bar,
-    state: tuple[Records, Ids, Tree, int],
+    state: tuple[Records, Ids, Tree, int, int],
     scratch: _Scratch,
     candidates: _Candidates,
     work: int,
@@ -137,7 +137,7 @@ def _grow(
 
     A frame's `rows_top` is the root of its tree, and its prefix has `depth` items.
     """
-    frames, path, local, depth = state
+    frames, path, local, room, depth = state
     count = 0
     while depth >= 0 and work > 0 and count < _BATCH:
         parent, frame, written = frames[depth], frames[depth + 1], candidates.offsets[count]
@@ -152,7 +152,7 @@ def _grow(
             parent.next += parent.stride
             continue
         met, paths, steps = _scan_pattern_base(tree.nodes, parent.rows_top, header, scratch)
-        if parent.top + steps + 1 > len(local.nodes):
+        if parent.top + steps + 1 > room:
             _forget(scratch, met)
             return depth, parent.top + steps + 1, count
         parent.next += parent.stride

@@ -82,7 +82,7 @@ def test_the_conditional_tree_of_d_after_dlu_and_dln():
     stack, d = plan.start(), index.id_of("D")
     assert plan.tree.headers["estimate"][d] == 53
     stack.frames["next"][0] = d
-    stack.resize(100)
+    stack.make_room(100)
     plan.worker().step(stack, Bar(40), work=1)
     nodes = stack.arena[0][: stack.frames["top"][1]]
     assert paths_of(index.names, nodes) == {"C": (3, 29), "CB": (2, 34), "CBE": (2, 40)}

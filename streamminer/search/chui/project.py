@@ -1,6 +1,6 @@
 """The second pass: build the node's own table, merging rows that have the same extensions."""
 
-from streamminer.index.primitives import Ids, Record, scramble
+from streamminer.index.primitives import Ids, Record, Records, scramble
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.search.chui.state import (
@@ -17,7 +17,13 @@ from streamminer.search.rules import UNDOMINATED, Rules, combine
 
 @inlined
 def project(
-    table: Table, listed: Ids, rules: Rules, scratch: Scratch, own: Table, frame: Record
+    table: Table,
+    listed: Ids,
+    entries: Records,
+    rules: Rules,
+    scratch: Scratch,
+    own: Table,
+    frame: Record,
 ) -> None:
     """Write the rows to `own` from the frame's tops on, and total the node's utility and units."""
     node = scratch.node[0]
@@ -32,13 +38,14 @@ def project(
 
     first_row, rows, top, total = frame.rows_top, 0, frame.top, 0
     for entry in range(len(listed)):
-        fetch_ahead(table, listed, entry)
+        if node.is_live:
+            fetch_ahead(table, listed, entry)
         source = table.rows[listed[entry]]
         if source.count == 0:
             continue
         row = own.rows[first_row + rows]
         row.start, row.count = top + width, source.count
-        key = _copy_extensions(table, source, scratch, own, row, width)
+        key = _copy_extensions(table, source, entries[entry].line, scratch, own, row, width)
         if node.absorbed:
             _absorb(table, source, scratch, own, row, width)
         total = combine(rules.overlapping, total, row.prefix_utility)
@@ -65,17 +72,15 @@ def project(
 
 @inlined
 def _copy_extensions(
-    table: Table, source: Record, scratch: Scratch, own: Table, row: Record, width: int
+    table: Table, source: Record, split: int, scratch: Scratch, own: Table, row: Record, width: int
 ) -> int:
     """Also brings over the prefix, with the pivot added. Returns the row's key."""
     node = scratch.node[0]
     pivot, start = node.pivot, row.start
-    key = kept = pivot_utility = 0
-    for line in range(source.start, source.start + source.length):
+    pivot_utility = 0 if pivot == NO_PIVOT else table.utilities[split]
+    key = kept = 0
+    for line in range(source.start, split):
         item, utility = table.items[line], table.utilities[line]
-        if item == pivot:
-            pivot_utility = utility
-            break
         code = scratch.counters[item].code
         own.items[start + kept], own.utilities[start + kept] = item, utility
         key += code
@@ -118,7 +123,7 @@ def _copy_witnesses(
 @inlined
 def _slot_for(key: int, slots: int, scratch: Scratch, own: Table, first: int, row: Record) -> int:
     """The slot of the row with the same extensions, or else the free one where this row goes."""
-    slot = scramble(key) >> 20 & (slots - 1)
+    slot = key if 0 <= key < slots else scramble(key) >> 20 & (slots - 1)
     while scratch.slots[slot]:
         index = scratch.slots[slot] - 1
         if scratch.keys[index] == key and (

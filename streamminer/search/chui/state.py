@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamminer.index.primitives import SORT_SLACK, Ids, Records, record
+from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.model.arrays import Int64s
 
@@ -20,7 +21,8 @@ NO_PIVOT = 2**32 - 1
 BRANCH = record(bound=np.int64, first=np.int64, size=np.int32, item=np.uint32)
 """An item to add to the prefix, the pivot, with its EU-List as a run of the table's `lists`."""
 
-IGNORED, PASSED, EXTENSION, WITNESS, ABSORBED = range(5)
+PASSED, EXTENSION, WITNESS, ABSORBED = 1, 2, 3, 4
+"""An item's role. One that comes after the pivot is passed, until it is made a witness."""
 
 COUNTER = record(
     bound=np.int64,
@@ -35,6 +37,8 @@ COUNTER = record(
 
 NODE = record(
     pivot=np.int64,
+    # Its rows are the window's own, not those of a node above.
+    is_live=np.bool_,
     length=np.int64,
     utility=np.int64,
     support=np.int64,
@@ -46,7 +50,11 @@ NODE = record(
     absorbed=np.int64,
 )
 
-_REFILL = record(line=np.int64, bound=np.int64, largest=np.int64)
+ENTRY = record(bound=np.int64, line=np.int64)
+"""Beside a row in an EU-List: the row's EU + RU, and where its pivot is."""
+
+_REFILL = record(line=np.int64, reach=np.int64, largest=np.int64)
+"""A row being written back: its next line, its prefix plus gains so far, and the largest gain."""
 
 EXACT_KEY_BITS = 62
 """With at most this many extensions, each has a bit, and equal keys mean equal rows."""
@@ -54,6 +62,14 @@ EXACT_KEY_BITS = 62
 CUBE_BITS = 10
 CUBE_PREFIX = 52
 SUPPORT_LANE, UTILITY_LANE, FIRST_ITEM_LANE = 0, 1, 2
+
+
+class Arena(NamedTuple):
+    """The tables of the nodes on the stack, one after another."""
+
+    table: Table
+    entries: Records
+    branches: Records
 
 
 class Scratch(NamedTuple):
@@ -74,6 +90,7 @@ class Scratch(NamedTuple):
     unsorted: Int64s
     ordered: Int64s
     refills: Records
+    live_entries: Records
 
 
 def make_scratch(items: int, longest: int, rows: int) -> Scratch:
@@ -90,6 +107,7 @@ def make_scratch(items: int, longest: int, rows: int) -> Scratch:
         np.empty(items + SORT_SLACK, np.int64),
         np.empty(items, np.int64),
         np.empty(rows, _REFILL),
+        np.empty(rows, ENTRY),
     )
 
 

@@ -6,7 +6,6 @@ from streamminer.index.intrinsics import prefetch
 from streamminer.index.primitives import Ids, Record, Records, scramble
 from streamminer.index.rows import Table
 from streamminer.jit import inlined
-from streamminer.model.arrays import Int64s
 from streamminer.search.chui.state import (
     ABSORBED,
     EXACT_KEY_BITS,
@@ -23,36 +22,35 @@ _LOOK_AHEAD = 6
 
 @inlined
 def fetch_ahead(table: Table, listed: Ids, entry: int) -> None:
-    """Rows of one list lie far apart, so ask for them before they are needed."""
+    """The window's rows in one list lie far apart, so ask for them before they are needed."""
     if entry + 2 * _LOOK_AHEAD < len(listed):
         prefetch(table.rows, listed[entry + 2 * _LOOK_AHEAD])
         start = table.rows[listed[entry + _LOOK_AHEAD]].start
         prefetch(table.items, start)
         prefetch(table.utilities, start)
+        prefetch(table.utilities, start + 8)
 
 
 @inlined
-def survey(table: Table, listed: Ids, rules: Rules, scratch: Scratch) -> None:
-    """Give the node its utility and support, and each item in its rows a local utility."""
-    node, items, utilities = scratch.node[0], table.items, table.utilities
-    pivot, room, overlapping = node.pivot, rules.max_length - node.length, rules.overlapping
+def survey(table: Table, listed: Ids, entries: Records, rules: Rules, scratch: Scratch) -> None:
+    """Give the node its utility and support, and each item in its rows a local utility.
+
+    The live lists come without `entries`, which are then worked out here.
+    """
+    node, overlapping = scratch.node[0], rules.overlapping
+    pivot, room, is_live = node.pivot, rules.max_length - node.length, node.is_live
     met = lines = support = total = total_bound = 0
-    for entry in range(len(listed)):
-        fetch_ahead(table, listed, entry)
-        row = table.rows[listed[entry]]
-        count, start = row.count, np.int64(row.start)
-        if count == 0:
-            continue
-        split, stop, gains = start, start + row.length, 0
-        while split < stop and items[split] != pivot:
-            gains += max(utilities[split], 0)
-            split += 1
-        utility = row.prefix_utility + (utilities[split] if split < stop else 0)
-        if room < split - start:
-            gains = best_of(gains, _largest(utilities[start:split]), room)
-        bound = max(0, utility + gains)
+    for place in range(len(listed)):
+        row, entry = table.rows[listed[place]], entries[place]
+        count, start, stop = row.count, row.start, row.start + row.length
+        if is_live:
+            fetch_ahead(table, listed, place)
+            if count == 0:
+                continue
+            _locate(table, row, pivot, room, entry)
+        split, bound = entry.line, entry.bound
         for line in range(start, split if rules.kind == ALL else stop):
-            item = items[line]
+            item = table.items[line]
             counter = scratch.counters[item]
             scratch.met[met] = item
             met += counter.support == 0
@@ -60,6 +58,7 @@ def survey(table: Table, listed: Ids, rules: Rules, scratch: Scratch) -> None:
             counter.support = combine(overlapping, counter.support, count)
             counter.role = PASSED * (line >= split)
         lines += stop - start
+        utility = row.prefix_utility + (table.utilities[split] if split < stop else 0)
         support = combine(overlapping, support, count)
         total = combine(overlapping, total, utility)
         total_bound = combine(overlapping, total_bound, bound)
@@ -70,11 +69,17 @@ def survey(table: Table, listed: Ids, rules: Rules, scratch: Scratch) -> None:
 
 
 @inlined
-def _largest(utilities: Int64s) -> int:
-    largest = 0
-    for utility in utilities:
-        largest = max(largest, utility)
-    return largest
+def _locate(table: Table, row: Record, pivot: int, room: int, entry: Record) -> None:
+    line, stop, gains = np.int64(row.start), row.start + row.length, 0
+    while line < stop and table.items[line] != pivot:
+        gains += max(table.utilities[line], 0)
+        line += 1
+    if room < line - row.start:
+        largest = 0
+        for earlier in range(row.start, line):
+            largest = max(largest, table.utilities[earlier])
+        gains = best_of(gains, largest, room)
+    entry.line, entry.bound = line, max(0, gains + (table.utilities[line] if line < stop else 0))
 
 
 @inlined

@@ -7,8 +7,7 @@ import numpy as np
 
 from streamminer.index.primitives import Ids, Records
 from streamminer.index.rows import ROW, Table
-from streamminer.jit import kernel
-from streamminer.model.arrays import Int64s
+from streamminer.jit import inlined, kernel
 from streamminer.search.bond import Cover, is_bonded, make_cover
 from streamminer.search.chui.branches import branch_out
 from streamminer.search.chui.cube import cube_pays, fill_cube, report
@@ -17,9 +16,11 @@ from streamminer.search.chui.state import (
     BRANCH,
     CUBE_BITS,
     CUBE_PREFIX,
+    ENTRY,
     NO_PIVOT,
     SUPPORT_LANE,
     UTILITY_LANE,
+    Arena,
     Scratch,
     make_scratch,
 )
@@ -55,7 +56,8 @@ class ChuiPlan:
         return int(self.root.branches["bound"].max(initial=0))
 
     def start(self) -> Stack:
-        columns = (ROW, np.uint32, np.int64, np.uint32, BRANCH, np.int64)
+        lines = [(dtype, "top") for dtype in (np.uint32, np.int64, np.uint32, ENTRY)]
+        columns = [(ROW, "rows_top"), *lines, (BRANCH, "end")]
         return Stack.start(len(self.root.branches), self.root.longest, columns)
 
     def worker(self) -> "_Worker":
@@ -74,23 +76,16 @@ class _Worker:
         self._output = make_output(16 << CUBE_BITS, letters, rules.with_units)
 
     def step(self, stack: Stack, bar: Bar, work: int) -> tuple[Found, int]:
-        *columns, branches, listed = stack.arena
-        arrays = _StackArrays(stack.frames, stack.path, Table(*columns), branches, listed)
+        *columns, entries, branches = stack.arena
+        arena = Arena(Table(*columns), entries, branches)
+        state = stack.frames, stack.path, arena, stack.room, stack.depth
         root, rules = self._plan.root, self._plan.rules
         stack.depth, needed = _walk(
-            root, rules, bar, arrays, stack.depth, self._scratch, self._cover, self._output, work
+            root, rules, bar, state, self._scratch, self._cover, self._output, work
         )
         if needed:
-            stack.resize(2 * needed + 4096)
+            stack.make_room(needed)
         return drain(self._output), 0
-
-
-class _StackArrays(NamedTuple):
-    frames: Records
-    path: Ids
-    table: Table
-    branches: Records
-    listed_utilities: Int64s
 
 
 @kernel
@@ -98,8 +93,7 @@ def _walk(
     root: Root,
     rules: Rules,
     bar: Bar,
-    stack: _StackArrays,
-    depth: int,
+    state: tuple[Records, Ids, Arena, int, int],
     scratch: Scratch,
     cover: Cover,
     output: Output,
@@ -109,45 +103,38 @@ def _walk(
 
     Returns the depth reached, and the size that the arena needs if it is too small.
     """
-    node, path, own = scratch.node[0], stack.path, stack.table
+    frames, path, arena, room, depth = state
+    node, own = scratch.node[0], arena.table
     most_letters = _CUBE_LETTERS + root.longest + 1
     while depth >= 0 and work > 0 and has_room(output, 1 << CUBE_BITS, most_letters):
-        parent, frame = stack.frames[depth], stack.frames[depth + 1]
+        parent, frame = frames[depth], frames[depth + 1]
         if parent.next >= parent.end:
             depth -= 1
             continue
-        table = own if depth else root.table
-        branch = stack.branches[parent.next] if depth else root.branches[parent.next]
+        branch = arena.branches[parent.next] if depth else root.branches[parent.next]
         if not clears(bar, branch.bound, parent.prefix_length + 1):
             parent.next += parent.stride
             continue
-        node.pivot, node.length, listed = branch.item, parent.prefix_length, root.seed_rows
+        table = own if depth else root.table
+        entries = arena.entries[branch.first :] if depth else scratch.live_entries
+        node.pivot, node.length, node.is_live = branch.item, parent.prefix_length, depth == 0
+        listed = root.seed_rows
         if branch.item != NO_PIVOT:
             listed = table.lists[branch.first : branch.first + branch.size]
             path[node.length] = branch.item
             node.length += 1
 
-        survey(table, listed, rules, scratch)
-        needed = parent.top + node.lines + len(listed) * node.length + 2
-        if needed > len(own.items):
+        survey(table, listed, entries, rules, scratch)
+        needed = parent.top + node.lines + len(listed) * node.length * rules.with_units + 2
+        if needed > room:
             forget(scratch)
             return depth, needed
         parent.next += parent.stride
         work -= node.lines + _VISIT_WORK
-        if (
-            node.bound >= bar.utility
-            and node.support >= rules.min_support
-            and assign_roles(root.item_rules, rules, bar.utility, path, scratch)
-            and rules.min_length - node.extensions <= node.length <= rules.max_length
-            and (node.extensions or node.absorbed or node.utility >= bar.utility)
-            and (
-                not (rules.min_bond and node.length > 1)
-                or is_bonded(root.table, cover, path[: node.length], node.support, rules.min_bond)
-            )
-        ):
-            frame.prefix_length = node.length
+        if _is_promising(root, rules, bar, path, scratch, cover):
+            frame.prefix_length, frame.first = node.length, parent.end if depth else 0
             frame.rows_top, frame.top = parent.rows_top, parent.top
-            project(table, listed, rules, scratch, own, frame)
+            project(table, listed, entries, rules, scratch, own, frame)
             rows = frame.rows_top - parent.rows_top
             goes_on = rows > 0 and node.length < rules.max_length
             by_cube = goes_on and cube_pays(rules, rows, scratch)
@@ -157,9 +144,26 @@ def _walk(
             report(bits, stride, path, root.item_rules, rules, bar, scratch, output)
             work -= stride << bits
             if goes_on and not by_cube:
-                branch_out(
-                    own, stack.branches, stack.listed_utilities, parent, frame, rules, bar, scratch
-                )
+                branch_out(arena, parent, frame, rules, bar, scratch)
                 depth += 1
         forget(scratch)
     return depth, 0
+
+
+@inlined
+def _is_promising(
+    root: Root, rules: Rules, bar: Bar, path: Ids, scratch: Scratch, cover: Cover
+) -> bool:
+    """Whether a surveyed node, or one below it, could be reported. Gives its items their roles."""
+    node = scratch.node[0]
+    if node.bound < bar.utility or node.support < rules.min_support:
+        return False
+    if not assign_roles(root.item_rules, rules, bar.utility, path, scratch):
+        return False
+    if not rules.min_length - node.extensions <= node.length <= rules.max_length:
+        return False
+    if node.extensions + node.absorbed == 0 and node.utility < bar.utility:
+        return False
+    if rules.min_bond and node.length > 1:
+        return is_bonded(root.table, cover, path[: node.length], node.support, rules.min_bond)
+    return True
