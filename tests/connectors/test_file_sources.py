@@ -3,6 +3,7 @@ import io
 import json
 import os
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -166,12 +167,14 @@ def test_an_endless_line_is_cut_just_past_the_limit():
     assert [len(value) for value in found.values] == [MAX_MESSAGE_BYTES + 2, 4]
 
 
-def test_standard_input_is_delivered_as_it_comes(monkeypatch):
+def test_standard_input_is_untouched_until_polled_then_delivered_as_it_comes(monkeypatch):
     reading, writing = os.pipe()
     with io.TextIOWrapper(open(reading, "rb")) as pipe:
         monkeypatch.setattr("sys.stdin", pipe)
-        with opened("-") as source:
+        with opened("-"):
             os.write(writing, b"one\ntw")
+            time.sleep(0.05)
+        with opened("-") as source:
             assert content(source.poll(10)) == [(1, b"one")]
             idle = source.poll(0.01)
             assert idle.caught_up and not idle.ended

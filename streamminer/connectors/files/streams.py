@@ -30,9 +30,12 @@ class StreamSource:
         self._splitter = LineSplitter()
         self._chunks: queue.Queue[bytes | OSError] = queue.Queue(16)
         self._ended = False
-        threading.Thread(target=self._pump, args=[opener], name="stdin", daemon=True).start()
+        self._reader = threading.Thread(target=self._pump, args=[opener], name="stdin", daemon=True)
 
     def poll(self, timeout: float) -> Delivery:
+        # Not before: a source that is only opened and closed must take nothing from the pipe.
+        if self._reader.ident is None:
+            self._reader.start()
         data = self._waiting(timeout)
         messages = self._splitter.feed(data) if data else []
         if self._ended:
