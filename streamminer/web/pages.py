@@ -55,6 +55,7 @@ class Page(Struct, kw_only=True):
     min_utility: Decimal | None
     complete: bool
     hides_subsets: bool
+    absent_items: tuple[str, ...]
     best_utility: Decimal | None
     total: Annotated[int, Meta(description="Itemsets in the snapshot.")]
     bundles: Annotated[int, Meta(description="Those of two or more items, seen more than once.")]
@@ -110,6 +111,7 @@ def page_of(
         min_utility=snapshot.min_utility,
         complete=snapshot.complete,
         hides_subsets=snapshot.hides_subsets,
+        absent_items=snapshot.absent_items,
         best_utility=None if best is None else to_decimal(best, snapshot.decimals),
         total=len(found),
         bundles=int(is_bundle.sum()),

@@ -204,3 +204,25 @@ def test_a_file_without_a_suffix_gets_the_table(cli):
 def test_another_commands_option_is_not_taken_for_a_misspelling(cli):
     refusal = cli("mine", "small.jsonl", "--window=5").refusal()
     assert refusal == "error: mine takes no --window; it is an option of run"
+
+
+@pytest.mark.parametrize(
+    ("question", "meant"),
+    [
+        (("mine", "small.jsonl", "--with", "B"), "'B'; did you mean 'b'?"),
+        (("explain", "a", "Cheddar", "--file", "small.jsonl"), "'Cheddar'; did you mean 'c'?"),
+        (("suggest", "chedar", "--file", "small.jsonl"), "'chedar'; did you mean 'c'?"),
+        (("explain", "a", "wine", "--file", "small.jsonl"), ""),
+    ],
+)
+def test_a_label_or_a_near_miss_gets_the_items_name(cli, question, meant):
+    Path("catalog.csv").write_text("item,name\na,Apple\nb,Bread\nc,Cheddar\n")
+    status, _, err = cli(*question, "--catalog", "catalog.csv")
+    assert (status, err.partition("hint: no item is named ")[2].strip()) == (0, meant)
+
+
+def test_a_trend_leaves_out_the_nights(cli):
+    times = ["2025-03-01T10:00", "2025-03-04T11:00"]
+    Path("days.jsonl").write_text("\n".join(json.dumps({"time": t, "items": ["a"]}) for t in times))
+    trend = cli("explain", "a", "--file", "days.jsonl").out.partition("Trend")[2]
+    assert [line[:10] for line in trend.splitlines()[3:]] == ["2025-03-01", "2025-03-04"]

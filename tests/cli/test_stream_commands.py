@@ -110,6 +110,7 @@ def test_a_running_service_answers_by_url_and_stops_on_sigterm(cli, monkeypatch)
         snapshot = cli("query", "--url", url, "--top", "1", *JSON).document()
         assert found(snapshot) == [(("a", "b"), 10, 2)]
         assert "Bond" in cli("query", "--url", url).out
+        assert 'No transaction holds "z"' in cli("query", "--url", url, "--with", "z").out
         for question in (("explain", "a"), ("suggest", "a", "--by", "confidence")):
             answer = cli(*question, "--url", url, *JSON).document()
             assert answer == cli(*question, "--state", "state", *JSON).document()

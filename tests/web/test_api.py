@@ -11,6 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from streamminer.model.errors import InputError, StreamMinerError
 from streamminer.model.query import Query
+from streamminer.web import archive
 from streamminer.web.client import Client
 from streamminer.web.requests import MAX_BODY_BYTES, QueryRequest
 from tests import oracle
@@ -234,3 +235,12 @@ def test_openapi_describes_every_answer_and_who_needs_the_token(shop):
                 if media_type == "application/json":
                     validator = jsonschema.Draft202012Validator(schema | components)
                     validator.validate(json.loads(response.read()))
+
+
+def test_a_first_page_decodes_only_so_much_history(start, monkeypatch):
+    running = start(every=1)
+    running.send(*[basket(tea=3)] * 3, snapshots=3)
+    monkeypatch.setattr(archive, "DECODED_BYTES", 1)
+    pages = [running.http.get("/itemsets").json()["itemsets"][0] for _ in range(3)]
+    assert [page["recent"] for page in pages] == [[9], [6, 9], [3, 6, 9]]
+    assert [page["previous_utility"] for page in pages] == [6, 6, 6]

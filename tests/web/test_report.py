@@ -54,5 +54,6 @@ def test_a_report_says_what_it_leaves_out(page, tmp_path):
     show(page, tmp_path, snapshot_of([], window=WindowSummary(1, -5), **unanswered))
     expect(page.get_by_text("total, which is not positive")).to_be_visible()
 
-    show(page, tmp_path, snapshot_of([], best_units=46))
+    show(page, tmp_path, snapshot_of([], best_units=46, absent_items=("<b>Tea",)))
+    expect(page.get_by_text("No transaction holds “<b>Tea”.")).to_be_visible()
     expect(page.get_by_text("The best utility was 46.")).to_be_visible()

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from streamminer.cli import results
 from streamminer.cli.hints import hint_at_bundles
 from streamminer.cli.logs import notify
+from streamminer.cli.near_names import hint_at_names
 from streamminer.cli.output import Output
 from streamminer.cli.progress import compile_notice
 from streamminer.cli.settings import Settings
@@ -34,6 +35,7 @@ def execute(files: list[str], settings: Settings) -> int:
             else:
                 view = load(files, options, key=key, dedupe=dedupe, notify=notify)
                 snapshots = [view.mine(query, execution)]
+                hint_at_names(view, snapshots[0].absent_items)
                 if is_report and (for_bundles := _bundles_of(query)):
                     bundles = view.mine(for_bundles, execution)
         title = ", ".join(Path(name).name for name in files if name != "-")

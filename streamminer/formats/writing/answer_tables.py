@@ -67,6 +67,8 @@ def _largest(answer: Explanation) -> RenderableType:
 
 
 def _trend(points: Sequence[TrendPoint]) -> list[RenderableType]:
+    """Stretches without any trade, such as nights, are left out."""
+    points = [point for point in points if point.transactions]
     start, end = points[0].start, points[0].end
     if start is None or end is None:
         title = "Trend"

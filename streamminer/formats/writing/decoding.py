@@ -117,6 +117,7 @@ def _snapshot(document: Document, codec: Any) -> Snapshot:
         not_expandable=_why_not_expandable(document, found.item_utilities is not None),
         hides_subsets=document.hides_subsets,
         best_units=None if best is None else to_units(best, decimals),
+        absent_items=document.absent_items,
         measures=measures,
         changes=_changes(document.changes, records, found.utilities),
         labels=document.labels,

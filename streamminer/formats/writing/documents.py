@@ -37,16 +37,18 @@ def document_chunks(snapshot: Snapshot, encoding: Encoding, threads: int | None)
 
 def _header(snapshot: Snapshot) -> dict[str, Any]:
     window, best = snapshot.window, snapshot.best_units
-    optional = {
+    optional: dict[str, Any] = {
         "name": snapshot.name,
         "request_id": snapshot.request_id,
         "not_expandable": snapshot.not_expandable,
         "hides_subsets": snapshot.hides_subsets or None,
         "best_utility": None if best is None else to_decimal(best, snapshot.decimals),
-        # A published snapshot must be the same after a restart, and the count may not be.
-        "candidates": snapshot.effort.candidates if snapshot.sequence is None else None,
         "labels": snapshot.used_labels() or None,
     }
+    # A published snapshot must be the same after a restart, and these may not be.
+    if snapshot.sequence is None:
+        optional["candidates"] = snapshot.effort.candidates
+        optional["absent_items"] = snapshot.absent_items or None
     return {
         "schema": SCHEMA,
         "id": snapshot.id,

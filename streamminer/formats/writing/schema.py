@@ -54,6 +54,7 @@ class Document(Struct, kw_only=True):
     hides_subsets: bool = False
     best_utility: Decimal | None = None
     candidates: int | None = None
+    absent_items: tuple[str, ...] = ()
     labels: dict[str, str] = {}
     itemsets: list[Raw]
     changes: ChangesDocument | None = None

@@ -20,6 +20,13 @@ export const emptyState = (iconName, title, text, action) =>
 export function caveats(page) {
   return [
     !page.complete && notice("warn", "warning", "Incomplete snapshot.", whyIncomplete(page)),
+    page.absent_items.length > 0 &&
+      notice(
+        "warn",
+        "warning",
+        `No transaction holds ${page.absent_items.map((item) => `“${item}”`).join(", ")}.`,
+        "Give items as they are in the input.",
+      ),
     page.hides_subsets &&
       notice(
         "info",
