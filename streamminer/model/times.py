@@ -1,8 +1,10 @@
 """Times are microseconds since the Unix epoch, and durations are microseconds."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
+from typing import Any
 
 from streamminer.model.errors import InputError
 
@@ -75,6 +77,15 @@ def parse_time(value: str | float | Decimal | date, zone: tzinfo = UTC) -> int:
     except (ValueError, ArithmeticError):
         pass
     raise InputError(f"{str(value)[:60]!r} is not an ISO 8601 time, Unix seconds or milliseconds")
+
+
+def plain_times(values: Sequence[Any]) -> list[int] | None:
+    """A quicker `parse_time` for what feeds mostly hold: ISO 8601 with a zone. Else None."""
+    try:
+        times = [(each - _EPOCH) // _MICROSECOND for each in map(datetime.fromisoformat, values)]
+    except (TypeError, ValueError):
+        return None
+    return times if times and min(times) >= EARLIEST and max(times) <= LATEST else None
 
 
 def to_datetime(micros: int, zone: tzinfo = UTC) -> datetime:

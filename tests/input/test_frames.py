@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from streamminer.formats.reading.numbering import number_rows
+from streamminer.formats.reading.numbering import number_values
 from streamminer.model.errors import InputError
 from tests.input.reading import baskets, read, times
 
@@ -90,4 +90,4 @@ def test_a_large_shuffled_frame_matches_a_group_by():
 def test_values_with_one_hash_stay_apart(monkeypatch):
     real = pl.Series.hash
     monkeypatch.setattr(pl.Series, "hash", lambda values, seed: real(values, seed) * seed)
-    assert number_rows(pl.Series(["a", "b", "a"]))[0].tolist() == [0, 1, 0]
+    assert number_values(pl.Series(["a", "b", "a"]))[0].tolist() == [0, 1, 0]

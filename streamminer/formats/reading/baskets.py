@@ -97,8 +97,8 @@ def _receipts(columns: list[Column], scopes: list[Int64s]) -> tuple[Int64s, Int6
     starts = run_starts([*map(Column.row_codes, columns), *scopes])
     heads = np.flatnonzero(starts)
     runs = np.append(heads, len(starts))
-    parts = [column.at(heads) for column in columns] + [pl.Series(each[heads]) for each in scopes]
-    receipts, firsts = number_rows(*parts)
+    parts = [column.take(heads).distinct().row_codes() for column in columns]
+    receipts, firsts = number_rows(*parts, *(each[heads] for each in scopes))
     if len(firsts) == len(heads):
         return runs, None
     by_receipt = np.sort(receipts * len(heads) + np.arange(len(heads))) % len(heads)
@@ -109,6 +109,8 @@ def _receipts(columns: list[Column], scopes: list[Int64s]) -> tuple[Int64s, Int6
 def _objects(columns: Sequence[Column], rows: Int64s) -> Texts:
     if len(columns) == 1 and len(columns[0].values) < len(rows):
         return columns[0].values.to_numpy()[columns[0].row_codes()[rows]]
+    if len(columns) == 1:
+        return columns[0].at(rows).to_numpy()
     parts = [pl.lit(column.at(rows)) for column in columns]
     return pl.select(pl.concat_str(parts, separator="/")).to_series().to_numpy()
 

@@ -1,4 +1,7 @@
-"""A table's columns with repeats factored out, so that each value is looked at once."""
+"""A table's columns with repeats factored out, so that each value is looked at once.
+
+Indexing and operators are used in place of `gather` and such, which cost polars a query each.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from streamminer.formats.reading.numbering import number_rows
+from streamminer.formats.reading.numbering import number_values
 from streamminer.model.arrays import Flags, Int64s
 
 
@@ -32,7 +35,7 @@ class Column(NamedTuple):
         return self.spread(by_value) if by_value.any() else np.zeros(0, np.int64)
 
     def at(self, rows: Int64s) -> pl.Series:
-        return self.values.gather(rows if self.codes is None else self.codes[rows])
+        return self.values[rows if self.codes is None else self.codes[rows]]
 
     def cell(self, row: int) -> Any:
         return self.values[row if self.codes is None else int(self.codes[row])]
@@ -44,20 +47,22 @@ class Column(NamedTuple):
         """With few values, though not always distinct ones: a value may stand for a run."""
         if self.codes is not None:
             return self
-        starts = self.values.ne_missing(self.values.shift()).to_numpy(writable=True)
-        starts[:1] = True
+        starts = np.ones(len(self.values), np.bool_)
+        later, earlier = self.values.slice(1), self.values.head(-1)
+        differs = later.ne_missing(earlier) if self.values.has_nulls() else later != earlier
+        starts[1:] = differs.to_numpy()
         heads = np.flatnonzero(starts)
         if len(heads) > 0.8 * len(starts):
             return self.distinct()
         runs = np.repeat(np.arange(len(heads)), np.diff(heads, append=len(starts)))
-        return Column(self.values.gather(heads), runs)
+        return Column(self.values[heads], runs)
 
     def distinct(self) -> "Column":
         """With each value only once."""
-        codes, firsts = number_rows(self.values)
+        codes, firsts = number_values(self.values)
         if len(firsts) == len(codes) and self.codes is not None:
             return self
-        return Column(self.values.gather(firsts), self.spread(codes))
+        return Column(self.values[firsts], self.spread(codes))
 
     def texts(self) -> "Column":
         """With trimmed text for values, and null for blanks."""
@@ -86,6 +91,8 @@ class Table:
     """Where a user finds a row, such as "line 3"."""
     points_are_decimal: bool = True
     """Whether 1.250 is sure to be 1.25. Between semicolons, it is often 1250."""
+    has_typed_cells: bool = False
+    """Whether a column of text may include cells that were numbers."""
     too_long: Flags | None = None
     """The rows that have more cells than the header."""
 

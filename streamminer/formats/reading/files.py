@@ -18,6 +18,7 @@ from streamminer.model.input_options import FileFormat, InputOptions
 FilePath = str | PathLike[str]
 
 HEAD_BYTES = 2**16
+_LINES_TO_JUDGE = 30
 _GZIP_MARK = b"\x1f\x8b"
 _BY_SUFFIX: dict[str, FileFormat] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "csv"),
@@ -105,7 +106,7 @@ def detect_format(path: FilePath, options: InputOptions, data: bytes | None = No
 
 def _text_format(head: str, options: InputOptions) -> FileFormat:
     stripped = map(str.strip, io.StringIO(head.removeprefix("\ufeff"), None).readlines(4096))
-    lines = [line for line in stripped if line and line[0] not in "#%@"]
+    lines = [line for line in stripped if line and line[0] not in "#%@"][:_LINES_TO_JUDGE]
     if lines and lines[0][0] in "{[":
         return "jsonl"
     if options.delimiter or options.item or options.transaction:

@@ -28,7 +28,8 @@ def frame_table(frame: Any, name: str = "the data frame") -> Table:
         is_text = values.dtype in (pl.Categorical, pl.Enum, pl.Null, pl.Boolean)
         return Column(values.cast(pl.String) if is_text else values)
 
-    return Table(name, header, len(header), len(frame), column, lambda row: f"row {row + 1}")
+    size = len(header), len(frame)
+    return Table(name, header, *size, column, lambda row: f"row {row + 1}", has_typed_cells=True)
 
 
 def whole_transactions(frame: Any) -> list[dict[str, Any]] | None:

@@ -96,6 +96,18 @@ class _Chooser:
             titles = [f"column {number + 1}" for number in found]
         self.doubts.append(f"the {role} could be {' or '.join(titles)}: choose with --{role}")
 
+    def doubt_lists_of_items(self) -> None:
+        number = self.layout.one("item")
+        if self.options.item or number is None:
+            return
+        if roles.simplified(self.header[number]) in ("items", "products"):
+            cells = [str(cell) for cell in self.table.column(number).values.head(100)]
+            if 2 * sum(not set(cell).isdisjoint(",;|") for cell in cells) >= len(cells):
+                self.doubts.append(
+                    f"{self.table.title(number)} seems to list several items a row: give each "
+                    "its own row or, if a cell is one item, say so with --item"
+                )
+
     def money(self) -> None:
         options, columns = self.options, self.layout.columns
         if options.utility:
@@ -143,12 +155,13 @@ def choose_layout(table: Table, options: InputOptions) -> Layout:
     columns = chooser.layout.columns
     chooser.recognise("transaction", needed=True)
     chooser.recognise("item", needed=True)
+    chooser.doubt_lists_of_items()
     chooser.money()
     chooser.time()
     chooser.recognise("key", chooser.free("key")[:1])
     if not options.item and not options.catalog:
         chooser.recognise("label", chooser.free("label")[:1])
-    if not options.transaction and not options.events and not columns["key"]:
+    if not (options.transaction or options.events or options.id_scope or columns["key"]):
         chooser.layout.places = chooser.free("place")
     if chooser.doubts:
         raise InputError(f"{table.name}: {'; '.join(chooser.doubts)} ({listing(table)})")

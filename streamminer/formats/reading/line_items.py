@@ -15,7 +15,7 @@ from streamminer.formats.reading.layout import Layout, choose_layout
 from streamminer.formats.reading.money_columns import read_money, refuse_receipt_totals
 from streamminer.formats.reading.names import tidy_items
 from streamminer.formats.reading.numbering import number_integers
-from streamminer.formats.reading.other_rows import drop_other_rows
+from streamminer.formats.reading.other_rows import drop_other_rows, refuse_total_rows
 from streamminer.formats.reading.timestamps import read_times
 from streamminer.formats.reading.valuation import Valuation
 from streamminer.model.arrays import Int32s, Int64s
@@ -25,7 +25,10 @@ from streamminer.model.text import tidy
 
 _ROWS_FOR_THREADS = 50_000
 _LABEL_SAMPLE = 20_000
-_ROUNDED_CODE = r"^[0-9][.,][0-9]+E\+[0-9]{2}$"
+_ROUNDED_CODE = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$"
+# What databases and spreadsheets write for no value. An item may well be called NA or null.
+_NO_ITEM = r"^(\\N|#N/A|#REF!|#VALUE!|#NAME\?)$"
+_NO_VALUE = {"item": _NO_ITEM, "transaction": _NO_ITEM + r"|^(?i:null|none|nan|n/?a)$"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +58,14 @@ class Lines:
 
 
 def read_lines(
-    table: Table, options: InputOptions, valuation: Valuation, notify: Notify
+    table: Table, options: InputOptions, valuation: Valuation, notify: Notify, *, is_new: bool
 ) -> Lines | None:
-    """None for a table without rows."""
+    """None for a table without rows. Unless it `is_new`, the user has been told about its like."""
     layout = choose_layout(table, options) if table.header or table.height else None
     if layout is None or not table.height:
         return None
-    notify(layout.describe(table, options))
+    if is_new:
+        notify(layout.describe(table, options))
     faults = Faults(table.height, lambda row: f"{table.name}, {table.place(row)}")
     money_faults, time_faults = faults.branch(), faults.branch()
     (item, id_parts, keys), money, times = _side_by_side(
@@ -75,12 +79,15 @@ def read_lines(
     if layout.utility_is_a_guess and money.utility:
         refuse_receipt_totals(table, layout.columns["utility"][0], money.utility, id_parts)
 
-    names: Sequence[str] = item.values.fill_null("").to_list()
+    refuse_total_rows(item, id_parts, money, faults)
+    names: Sequence[str] = item.values.to_list()
+    names = [name or "" for name in names] if item.values.has_nulls() else names
     names, items = tidy_items(names, item.row_codes().astype(np.int32), faults)
     utilities = valuation.utilities(names, items, money, faults)
     for number in layout.columns["label"]:
         valuation.labels.update(_labels(names, items, table.column(number)))
-    _note_letter_case(table, names, notify)
+    if is_new:
+        _note_letter_case(table, names, notify)
     names, items = valuation.items(names, items, faults)
     faults.settle(options.skip_bad, notify)
 
@@ -110,7 +117,7 @@ def _codes(
     for number, column, text in zip([item_number, *id_numbers], given, texts, strict=True):
         role = "item" if text is item else "transaction"
         if not column.values.dtype.is_integer() or column.values.has_nulls():
-            _check_codes(text, f"the {role} column {table.title(number)}", faults)
+            _check_codes(text, role, f"the {role} column {table.title(number)}", faults)
     if (key_number := layout.one("key")) is None:
         return item, id_parts, None
     keys = table.column(key_number).distinct().texts()
@@ -119,11 +126,15 @@ def _codes(
     return item, id_parts, Column(tidied, keys.codes)
 
 
-def _check_codes(column: Column, title: str, faults: Faults) -> None:
+def _check_codes(column: Column, role: str, title: str, faults: Faults) -> None:
     if column.values.has_nulls():
         faults.add(column.rows_where(column.values.is_null()), f"{title} is blank")
     _check_length(column, f"a value in {title}", faults)
-    if column.values.str.contains("E+", literal=True).any():
+    if column.values.str.contains(f"{_ROUNDED_CODE}|{_NO_VALUE[role]}").any():
+        faults.add(
+            column.rows_where(column.values.str.contains(_NO_VALUE[role])),
+            lambda row: f"{quote(column.cell(row))} in {title} stands for a missing value",
+        )
         faults.add(
             column.rows_where(column.values.str.contains(_ROUNDED_CODE)),
             lambda row: (

@@ -1,8 +1,8 @@
 """Rewrites a message in the user's own shape as a transaction in ours."""
 
 import functools
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,25 @@ _LISTS = (list, tuple, set, frozenset)
 _MAPS = (dict, Mapping)  # The first is much quicker to test for.
 _NESTED = (dict, *_LISTS)
 _NOT_SPELLED = (str, bool, bytes, np.ndarray, *_NESTED)
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y"), True),
+    **dict.fromkeys(("0", "false", "f", "no", "n", ""), False),
+}
 _ABSENT: Any = object()
 Fields = Mapping[Any, Any]
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+
+
+class Located(NamedTuple):
+    """The values of a message, by the part that they play."""
+
+    items: Any
+    id_parts: list[Any]
+    time_parts: list[Any]
+    key: Any
+    are_ours: bool
+    """Whether its lines were in our shape already."""
+    is_event: bool
 
 
 class Reshaper:
@@ -31,7 +47,7 @@ class Reshaper:
         own_names = {"transaction": ("id",), "time": ("time",), "key_by": "key"}
         self.is_needed = (
             options.events
-            or any(path != role for role, path in self._line_paths.items())
+            or any(path != role or role == "utility" for role, path in self._line_paths.items())
             or any(getattr(options, name) not in (own, (), None) for name, own in own_names.items())
         )
         """False if messages that look like our own can be taken as they are."""
@@ -42,13 +58,41 @@ class Reshaper:
             message = {"items": message}
         if not isinstance(message, _MAPS):
             raise InputError(f"expected a transaction with items, not {quote(message)}")
-        key = _text(_get(message, self._options.key_by or "key", None))
-        if (void := _get(message, "void", None)) not in (None, False) or type(void) is int:
-            return {"void": _text(void), "key": key}
-        items = self._items(message, is_decoded)
-        return {"items": items, "id": self._id(message), "time": self._time(message), "key": key}
+        if (void := self.voided(message)) is not None:
+            return {"void": void, "key": self._key(message)}
+        items, id_parts, time_parts, key, *_ = self.locate(message, is_decoded=is_decoded)
+        if items is None:
+            raise InputError("it has no 'items'")
+        return {"items": items, "id": join_id(id_parts), "time": join_time(time_parts), "key": key}
 
-    def _id(self, message: Fields) -> Any:
+    def voided(self, message: Fields) -> Any:
+        """The id to void, or None. Beside items, tills use `void` as a flag."""
+        void = _plain(_get(message, "void", None))
+        if void is None or void is False:
+            return None
+        flag = _FLAGS.get(str(void).strip().casefold())
+        if flag is None or (self._find_lines(message)[1] is _ABSENT and not self._is_line(message)):
+            return _text(void)
+        if flag:
+            raise InputError('it is marked as void; to take a sale out, send {"void": ID}')
+        return None
+
+    def locate(self, message: Fields, *, is_decoded: bool) -> Located:
+        prefix, lines = self._find_lines(message)
+        is_plain = is_decoded and not self._line_paths and type(lines) is list
+        are_ours = is_plain and all(map(_is_our_line, lines))
+        if self._options.events and isinstance(lines, _NESTED) and len(lines) > 1:
+            raise InputError("it has several items, but with --events each message is one")
+        items = lines if are_ours else self._items(message, prefix, lines)
+        paths = self._options.time or _usual_time(tuple(message))
+        times = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
+        id_parts, key = self._id_parts(message), self._key(message)
+        return Located(items, id_parts, times, key, are_ours, self._options.events)
+
+    def _key(self, message: Fields) -> Any:
+        return _text(_get(message, self._options.key_by or "key", None))
+
+    def _id_parts(self, message: Fields) -> list[Any]:
         options = self._options
         paths = options.transaction
         if options.events and not paths:
@@ -56,32 +100,22 @@ class Reshaper:
         parts = [_text(_get(message, path, None)) for path in paths or ("id",)]
         if options.events and (None in parts or "" in parts):
             raise InputError(f"it has no {' and '.join(map(quote, paths))}; see --transaction")
-        if len(parts) == 1:
-            return parts[0]
-        return None if None in parts else "/".join(map(str, parts))
+        return [] if None in parts else parts
 
-    def _time(self, message: Fields) -> Any:
-        paths = self._options.time or _usual_time(tuple(message))
-        parts = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
-        if len(parts) > 1 and len(last := str(parts[-1])) > 8 and ":" not in last[:3]:
-            return parts[-1]  # A full time needs no date beside it.
-        return " ".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
+    def _is_line(self, message: Fields) -> bool:
+        path = self._line_paths.get("item") or _usual(tuple(message), "item")
+        return path is not None and _get(message, path, None) is not None
 
-    def _items(self, message: Fields, is_decoded: bool) -> Any:
-        prefix, lines = self._find_lines(message)
+    def _items(self, message: Fields, prefix: str, lines: Any) -> Any:
         if lines is _ABSENT:
             line = self._line(message, "")
             if not self._options.events:
                 raise InputError("it is one line item; give --events to group them into baskets")
             return [line]
-        if self._options.events and isinstance(lines, _NESTED) and len(lines) > 1:
-            raise InputError("it has several items, but with --events each message is one")
         if isinstance(lines, _MAPS):
             return {str(_text(item)): _plain(quantity) for item, quantity in lines.items()}
         if not isinstance(lines, _LISTS):
             return lines.tolist() if isinstance(lines, np.ndarray) else lines
-        if is_decoded and not self._line_paths and all(map(_is_our_line, lines)):
-            return lines
         return [self._line(x, prefix) if isinstance(x, _MAPS) else _text(x) for x in lines]
 
     def _find_lines(self, message: Fields) -> tuple[str, Any]:
@@ -117,6 +151,16 @@ class Reshaper:
         return line
 
 
+def join_id(parts: Sequence[Any]) -> Any:
+    return "/".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
+
+
+def join_time(parts: Sequence[Any]) -> Any:
+    if len(parts) > 1 and len(last := str(parts[-1])) > 8 and ":" not in last[:3]:
+        return parts[-1]  # A full time needs no date beside it.
+    return " ".join(map(str, parts)) if len(parts) > 1 else next(iter(parts), None)
+
+
 def _is_our_line(line: Any) -> bool:
     return type(line) is dict and "item" in line and line.keys() <= _LINE_FIELDS
 
@@ -133,6 +177,9 @@ def _line_paths(
     for role in wanted:
         if role not in paths and (found := _usual(free, role)):
             paths[role] = found
+    is_per_unit = "price" in wanted and "price" in paths and "utility" not in paths
+    if is_per_unit and "amount" in free and "quantity" not in paths:
+        raise InputError("say what 'amount' is with --quantity or --utility, or give --price")
     if "item" not in paths:
         if "id" not in free or not prefix:
             raise InputError("it has no 'items' or item; name the item's field with --item")

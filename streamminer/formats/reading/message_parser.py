@@ -1,46 +1,27 @@
 """One JSON or MessagePack message, or Python object, to a typed transaction."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
 from streamminer.formats.reading.message_fields import TOO_DEEP, Reshaper, check_nesting
+from streamminer.formats.reading.message_shapes import learn_shape
+from streamminer.formats.reading.message_types import Finite, Transaction, Voiding
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_MESSAGE_BYTES, MAX_NESTING
 
-Number = TypeVar("Number")
-Finite = Annotated[float, msgspec.Meta(ge=-1e300, le=1e300)]
-
+_MOST_SHAPES = 8
+_MISSES_A_LESSON = 1024
 _PACKED_ARRAYS = frozenset((*range(0x90, 0xA0), 0xDC, 0xDD))
 _PACKED = _PACKED_ARRAYS | {*range(0x80, 0x90), 0xDE, 0xDF}
 _OBJECT, _ARRAY = b"{["
 _BYTE_ORDER_MARK = "\ufeff".encode()
 _UNREADABLE = (msgspec.MsgspecError, ValueError, RecursionError, OverflowError, TypeError)
-
-
-class Line(msgspec.Struct, Generic[Number], forbid_unknown_fields=True, gc=False):
-    item: str | int
-    quantity: Number = 1  # type: ignore[assignment]
-    price: Number | None = None
-    utility: Number | None = None
-
-
-class Transaction(msgspec.Struct, Generic[Number], forbid_unknown_fields=True, gc=False):
-    """Any other field sends the message to the reshaper, lest `qty` be overlooked."""
-
-    items: list[Line[Number] | str | int] | dict[str, Number] | None = None
-    id: str | int | None = None
-    time: str | int | float | None = None
-    key: str | int | None = None
-    void: str | int | None = None
-
-    def lines(self) -> list[Line[Number]]:
-        if isinstance(self.items, dict):
-            return list(map(Line, self.items, self.items.values()))
-        return [line if isinstance(line, Line) else Line(line) for line in self.items or ()]
 
 
 def split(message: Any) -> list[Any]:
@@ -65,36 +46,55 @@ def split(message: Any) -> list[Any]:
     return parts if not parts or any(part[0] in starts for part in parts) else [data]
 
 
+class _Typed:
+    """Decodes what fits one type."""
+
+    def __init__(self, kind: Any) -> None:
+        self._json = msgspec.json.Decoder(kind, strict=False).decode
+        self._packed = msgspec.msgpack.Decoder(kind, strict=False).decode
+        self.convert = functools.partial(msgspec.convert, type=kind, strict=False)
+
+    def decoder_for(self, part: Any) -> Callable[[Any], Any]:
+        if type(part) is not bytes:
+            return self.convert
+        return self._packed if part[0] in _PACKED else self._json
+
+
 class Parser:
     """Reads numbers as floats or, if `exact`, as decimals."""
 
     def __init__(self, reshaper: Reshaper, *, exact: bool = False) -> None:
-        self._reshaper = reshaper
-        self._type: Any = Transaction[Decimal] if exact else Transaction[Finite]
-        self._json: Callable[[bytes], Any] = msgspec.json.Decoder(self._type, strict=False).decode
-        self._packed: Callable[[bytes], Any] = msgspec.msgpack.Decoder(
-            self._type, strict=False
-        ).decode
+        self._reshaper, self._exact = reshaper, exact
+        self._ours = _Typed(Transaction[Decimal] if exact else Transaction[Finite])
+        # The one that fitted last comes first.
+        self._shapes = [] if reshaper.is_needed else [self._ours]
+        self._misses = 0
         self._any_json = msgspec.json.Decoder(float_hook=Decimal if exact else None).decode
 
-    def parse(self, part: Any) -> Transaction[Any]:
-        if not self._reshaper.is_needed:
+    def parse_alike(self, model: Any, messages: Iterator[Any], found: list[Any]) -> None:
+        """Add to `found` while messages are like `model`, the last one parsed, using up the first
+        that is not. They must be all bytes within the limit, or all dicts."""
+        if not self._shapes:
+            next(messages, None)
+            return
+        with suppress(*_UNREADABLE):
+            found.extend(map(self._shapes[0].decoder_for(model), messages))
+
+    def parse(self, part: Any) -> Any:
+        """A `Voiding`, a `Transaction`, or something with the same attributes."""
+        for place, shape in enumerate(self._shapes):
             try:
-                found: Transaction[Any] = (
-                    msgspec.convert(part, self._type, strict=False)
-                    if type(part) is not bytes
-                    else (self._packed if part[0] in _PACKED else self._json)(part)
-                )
-                if found.items is not None or found.void is not None:
-                    return found
+                found = shape.decoder_for(part)(part)
             except _UNREADABLE:
-                pass
+                continue
+            self._shapes.insert(0, self._shapes.pop(place))
+            return found
         try:
             return self._reshaped(part)
         except _UNREADABLE as error:
             raise _refusal(error) from None
 
-    def _reshaped(self, part: Any) -> Transaction[Any]:
+    def _reshaped(self, part: Any) -> Any:
         if type(part) is not bytes:
             check_nesting(message := part)
         elif part[0] in _PACKED:
@@ -104,12 +104,21 @@ class Parser:
             if part.count(b"{") + part.count(b"[") > MAX_NESTING:
                 check_nesting(message)
         fields = self._reshaper.reshape(message, is_decoded=type(part) is bytes)
-        if isinstance(time := fields.get("time"), date | datetime | Decimal):
-            fields["time"] = str(time)
-        found: Transaction[Any] = msgspec.convert(fields, self._type, strict=False)
-        if found.items is None and found.void is None:
-            raise InputError("it has no 'items'")
+        if "void" in fields:
+            return msgspec.convert(fields, Voiding, strict=False)
+        if isinstance(fields["time"], date | datetime | Decimal):
+            fields["time"] = str(fields["time"])
+        found = self._ours.convert(fields)
+        self._learn(message)
         return found
+
+    def _learn(self, message: Any) -> None:
+        """Ever more rarely, as a feed whose every message differs would gain nothing."""
+        self._misses += 1
+        is_due = self._misses.bit_count() == 1 or self._misses % _MISSES_A_LESSON == 0
+        if is_due and not self._exact and (shape := learn_shape(message, self._reshaper)):
+            ours = [each for each in self._shapes[_MOST_SHAPES:] if each is self._ours]
+            self._shapes = [_Typed(shape), *self._shapes[:_MOST_SHAPES], *ours]
 
 
 def _refusal(error: Exception) -> InputError:

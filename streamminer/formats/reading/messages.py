@@ -14,8 +14,9 @@ from streamminer.formats.reading.amounts import Amounts
 from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
 from streamminer.formats.reading.faults import Faults
 from streamminer.formats.reading.message_fields import Reshaper
-from streamminer.formats.reading.message_parser import Line, Parser, Transaction, split
-from streamminer.formats.reading.names import faults_of, tidy_items
+from streamminer.formats.reading.message_parser import Parser, split
+from streamminer.formats.reading.message_types import Line, Transaction, lines_of
+from streamminer.formats.reading.names import faults_of, tidy_all, tidy_items
 from streamminer.formats.reading.valuation import Money, Valuation
 from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
@@ -25,15 +26,14 @@ from streamminer.model.input_options import (
     MAX_MESSAGE_BYTES,
     InputOptions,
 )
-from streamminer.model.text import tidy
-from streamminer.model.times import parse_time, time_zone
+from streamminer.model.times import parse_time, plain_times, time_zone
 
 
 @dataclass(slots=True)
 class _Parsed:
     """Transactions and voids in order, each with its message's number and its own bytes."""
 
-    transactions: list[Transaction[float]] = field(default_factory=list)
+    transactions: list[Any] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
     payloads: list[Any] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
@@ -45,13 +45,19 @@ class MessageDecoder:
     def __init__(
         self, options: InputOptions, notify: Notify | None = None, priced: bool = False
     ) -> None:
-        self.priced = priced
-        """Once the source has shown a price or a utility, a line without one is refused."""
         self.valuation = Valuation(options, notify or (lambda _: None))
-        self.labels = self.valuation.labels
+        self.labels, self.priced = self.valuation.labels, priced
         self._zone = time_zone(options.timezone)
         reshaper = Reshaper(options)
         self._parser, self._exact_parser = Parser(reshaper), Parser(reshaper, exact=True)
+
+    @property
+    def priced(self) -> bool:
+        return self.valuation.priced
+
+    @priced.setter
+    def priced(self, priced: bool) -> None:
+        self.valuation.priced = priced
 
     def decode(self, messages: Sequence[Any]) -> Decoded:
         """A message is JSON, MessagePack or a dict."""
@@ -85,25 +91,38 @@ class MessageDecoder:
         return Decoded(batch.take(kept), voids, rejects, origins[kept], payloads)
 
     def _parse(self, messages: Sequence[Any]) -> _Parsed:
-        parsed, parse = _Parsed(), self._parser.parse
-        for number, message in enumerate(messages):
-            is_one = type(message) is dict or (
-                type(message) is bytes and message[:1] == b"{" and len(message) <= MAX_MESSAGE_BYTES
-            )
-            try:
-                parts = (message,) if is_one else split(message)
-            except InputError as error:
-                parsed.rejects.append(Reject(number, str(error), message))
-                continue
-            for part in parts:
-                try:
-                    parsed.transactions.append(parse(part))
-                except InputError as error:
-                    parsed.rejects.append(Reject(number, str(error), part))
-                else:
-                    parsed.origins.append(number)
-                    parsed.payloads.append(part)
+        parsed, kinds, rest = _Parsed(), set(map(type, messages)), iter(messages)
+        come_in_runs = kinds == {dict} or (
+            kinds == {bytes} and max(map(len, messages)) <= MAX_MESSAGE_BYTES
+        )
+        number = 0
+        next(rest, None)  # From here on it is one ahead of `number`.
+        while number < len(messages):
+            self._parse_one(messages[number], number, parsed)
+            number, before = number + 1, len(parsed.transactions)
+            if come_in_runs and before:
+                self._parser.parse_alike(parsed.payloads[-1], rest, parsed.transactions)
+                start, number = number, number + len(parsed.transactions) - before
+                parsed.origins += range(start, number)
+                parsed.payloads += messages[start:number]
+            else:
+                next(rest, None)
         return parsed
+
+    def _parse_one(self, message: Any, number: int, parsed: _Parsed) -> None:
+        try:
+            parts = split(message)
+        except InputError as error:
+            parsed.rejects.append(Reject(number, str(error), message))
+            return
+        for part in parts:
+            try:
+                parsed.transactions.append(self._parser.parse(part))
+            except InputError as error:
+                parsed.rejects.append(Reject(number, str(error), part))
+            else:
+                parsed.origins.append(number)
+                parsed.payloads.append(part)
 
     def _batch(self, parsed: _Parsed, faults: Faults) -> Batch:
         """A row for each of `parsed`, so some are empty or bad."""
@@ -125,6 +144,8 @@ class MessageDecoder:
 
     def _times(self, transactions: list[Transaction[float]], faults: Faults) -> Int64s:
         given = [each.time for each in transactions]
+        if (plain := plain_times(given)) is not None:
+            return np.array(plain, np.int64)
         known: dict[Any, int] = dict.fromkeys(given, NO_TIME)
         reasons = {}
         for time in known.keys() - {None, ""}:
@@ -137,7 +158,7 @@ class MessageDecoder:
         return np.fromiter(map(known.__getitem__, given), np.int64, len(given))
 
     def _money(self, lines: list[Line[float]], payloads: list[Any], offsets: Int64s) -> Money:
-        exact_lines = functools.cache(lambda row: self._exact_parser.parse(payloads[row]).lines())
+        exact_lines = functools.cache(lambda row: lines_of(self._exact_parser.parse(payloads[row])))
 
         def amounts(name: str, values: list[Any]) -> Amounts | None:
             def exact(wanted: Int64s) -> list[str]:
@@ -147,21 +168,18 @@ class MessageDecoder:
 
             if not values or (values[0] is None and values.count(None) == len(values)):
                 return None
-            return Amounts(np.array(values, np.float64), exact)
+            return Amounts(np.fromiter(values, np.float64, len(values)), exact)
 
         price = amounts("price", [line.price for line in lines])
         utility = amounts("utility", [line.utility for line in lines])
-        self.priced = self.priced or bool(price or utility)
-        if self.priced and not (price or utility):
-            price = Amounts(np.full(len(lines), np.nan), lambda _: [])
         return Money(amounts("quantity", [line.quantity for line in lines]), price, utility)
 
 
 def _lines(transactions: list[Transaction[float]]) -> tuple[Int64s, list[Line[float]]]:
-    rows: list[Any] = [(each.items or ()) if each.void is None else () for each in transactions]
+    rows: list[Any] = [each.items for each in transactions]
     lines = list(chain.from_iterable(rows))
-    if set(map(type, lines)) - {Line}:
-        lines = [x for each in transactions if each.void is None for x in each.lines()]
+    if not set(map(type, lines)).isdisjoint((str, int)):
+        lines = list(chain.from_iterable(map(lines_of, transactions)))
     return np.fromiter(map(len, rows), np.int64, len(rows)), lines
 
 
@@ -175,10 +193,14 @@ def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
 def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:
     if values.count(None) == len(values):
         return None
-    texts = ["" if value is None else tidy(str(value)) for value in values]
+    if set(map(type, values)) != {str}:
+        values = ["" if value is None else str(value) for value in values]
+    texts = tidy_all(values)
     reasons = faults_of(texts, what)
     faults.add(np.fromiter(reasons, np.int64), reasons.__getitem__)
-    return np.array([text or None for text in texts], object)
+    return np.fromiter(
+        texts if all(texts) else (text or None for text in texts), object, len(texts)
+    )
 
 
 def _key(batch: Batch, row: int) -> str | None:

@@ -11,9 +11,13 @@ from streamminer.model.input_options import MAX_NAME_LENGTH
 from streamminer.model.text import tidy
 
 
+def tidy_all(texts: Sequence[str]) -> list[str]:
+    return list(map(str.strip if "".join(texts).isascii() else tidy, texts))
+
+
 def tidy_items(names: Sequence[str], items: Int32s, faults: Faults) -> tuple[Sequence[str], Int32s]:
     """Merge the names that are or become the same, and refuse the lines of those that cannot be."""
-    tidied = list(map(tidy if not "".join(names).isascii() else str.strip, names))
+    tidied = tidy_all(names)
     if tidied != names or len(set(tidied)) < len(tidied):
         tidied, items = merge_names([(tidied, items)])
     reasons = faults_of(tidied, "an item's name")

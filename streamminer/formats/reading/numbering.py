@@ -11,22 +11,30 @@ _FIRST_CAPACITY = 2**14
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def number_rows(*columns: pl.Series) -> tuple[Int64s, Int64s]:
-    """Each row's number, and each number's first row. Rows equal in all columns share one.
+def number_values(values: pl.Series) -> tuple[Int64s, Int64s]:
+    """Each row's number, and each number's first row.
 
     Going by hash and then checking is several times quicker than polars' categories.
     """
-    frame = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    if values.dtype.is_integer() and values.dtype != pl.Int128 and not values.has_nulls():
+        return number_integers(values.to_numpy().astype(np.uint64))
     seed = 0
     while True:
-        hashes = frame.hash_rows(seed) if frame.width > 1 else columns[0].hash(seed)
-        numbers, firsts = number_integers(hashes.to_numpy())
+        numbers, firsts = number_integers(values.hash(seed).to_numpy())
         if len(firsts) == len(numbers):
             return numbers, firsts
-        places = pl.Series(numbers).cast(pl.UInt32)
-        if all(each.gather(firsts).gather(places).eq_missing(each).all() for each in columns):
+        same = values[firsts][numbers]
+        if (same.eq_missing(values) if values.has_nulls() else same == values).all():
             return numbers, firsts
         seed += 1
+
+
+def number_rows(first: Int64s, *others: Int64s) -> tuple[Int64s, Int64s]:
+    """Likewise for columns of 32-bit numbers. Rows equal in all of them share a number."""
+    numbers, firsts = number_integers(first.astype(np.uint64))
+    for column in others:
+        numbers, firsts = number_integers((numbers << 32 | column & 0xFFFFFFFF).astype(np.uint64))
+    return numbers, firsts
 
 
 def number_integers(values: NDArray[np.uint64]) -> tuple[Int64s, Int64s]:

@@ -110,11 +110,16 @@ def _settle(
     readings: _Readings, marks: set[str], is_stated: bool, table: Table, faults: Faults
 ) -> pl.Series:
     column, point, comma = readings
-    if len(marks) == 1:
-        usual, other = (point, comma) if "point" in marks else (comma, point)
-        return usual if is_stated else usual.fill_null(other)
+    usual, other = (comma, point) if marks == {"comma"} else (point, comma)
+    if is_stated:
+        return usual
     unsure = (point != comma).fill_null(False)
-    if table.points_are_decimal and not marks:
+    if marks == {"comma"} and table.has_typed_cells:
+        # Among texts such as 2,50, a cell that holds the number 1.125 is still that.
+        unsure &= column.values.str.contains(r"^-?[0-9]+\.[0-9]{2}[1-9]$")
+    elif len(marks) == 1:
+        return usual.fill_null(other)
+    elif table.points_are_decimal and not marks:
         unsure &= column.values.str.contains(",", literal=True)
     rows = np.flatnonzero(column.spread(unsure.fill_null(False)) & ~faults.dropped)
     if len(rows):
@@ -125,7 +130,7 @@ def _settle(
             f"--decimal-mark point for {float(as_point):g} or --decimal-mark comma for "
             f"{float(as_comma):g}"
         )
-    return point.fill_null(comma)
+    return usual.fill_null(other)
 
 
 def _spelled_amounts(column: Column, decimals: pl.Series, title: str, faults: Faults) -> Amounts:

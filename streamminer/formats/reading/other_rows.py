@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 
-from streamminer.formats.reading.columns import Column, Table
+from streamminer.formats.reading.columns import Column, Table, run_starts
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults
+from streamminer.formats.reading.valuation import Money
 from streamminer.model.arrays import Int64s
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt)\W*", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)^(grand |sub[- ]?)?(totals?|sum|summe|gesamt)\W*$")
 
 
 def drop_other_rows(
@@ -21,16 +22,33 @@ def drop_other_rows(
         faults.add(table.too_long, reason)
     if item.values.has_nulls():
         faults.ignore(_empty(table, np.flatnonzero(item.spread(item.values.is_null()))))
-    if table.header and (is_title := item.values.eq_missing(table.header[item_number])).any():
-        rows = np.flatnonzero(item.spread(is_title))
+    if table.header and (is_title := item.values == table.header[item_number]).any():
+        rows = np.flatnonzero(item.rows_where(is_title))
         titles = receipt.at(rows).str.strip_prefix("\ufeff").fill_null("\0")
         faults.ignore(rows[titles.is_in(list(table.header)).to_numpy()])
     last = table.height - 1 - int(np.argmin(faults.dropped[::-1]))
-    if item.cell(last) is None or receipt.cell(last) is None:
+    ends_in_total = receipt is not item and _TOTAL.match(receipt.cell(last) or "")
+    if ends_in_total or item.cell(last) is None or receipt.cell(last) is None:
         cells = (str(table.column(number).cell(last)).strip() for number in range(table.width))
-        if any(map(_TOTAL.fullmatch, cells)):
+        if any(map(_TOTAL.match, cells)):
             faults.ignore(np.array([last]))
             notify(f"{table.name}: left out the total in its last row")
+
+
+def refuse_total_rows(item: Column, ids: list[Column], money: Money, faults: Faults) -> None:
+    """Tills print a receipt's total as one more line. An item called Total has its own price."""
+    amount = money.utility or money.price
+    if amount is None or not (is_named := item.values.str.contains(_TOTAL.pattern)).any():
+        return
+    is_total = np.asarray(item.rows_where(is_named), np.bool_) & ~faults.dropped
+    units = 1 if money.utility or not money.quantity else money.quantity.nearest
+    receipts = np.cumsum(run_starts([part.row_codes() for part in ids])) - 1
+    with np.errstate(all="ignore"):
+        worths = np.where(is_total | faults.dropped, 0, amount.nearest * units)
+        sums = np.bincount(receipts, worths)[receipts[is_total]]
+        agrees = np.abs(sums - amount.nearest[is_total]) < 0.0101
+    if 2 * agrees.sum() >= len(agrees):
+        faults.add(is_total, "it is the total of its receipt, not an item")
 
 
 def _empty(table: Table, suspects: Int64s) -> Int64s:

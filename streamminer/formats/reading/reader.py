@@ -29,10 +29,12 @@ class Reader:
         self._decoder = MessageDecoder(options, notify)
         self.labels = self._decoder.labels
         """Display names by item: the catalog's, and those of the tables read so far."""
+        self._last_header: Sequence[str] | None = None
+        self._unpriced: list[str] = []
 
     @property
     def priced(self) -> bool:
-        """Whether messages have shown a price so far, so that later lines need one."""
+        """Whether the source has shown a price so far, so that later lines need one."""
         return self._decoder.priced
 
     @priced.setter
@@ -42,6 +44,17 @@ class Reader:
     def read(self, source: Any) -> Decoded:
         """A path, `-`, a list of paths, a pandas or polars frame, or transactions."""
         self._decoder.valuation.follow_profits()
+        was_priced, self._unpriced = self.priced, []
+        try:
+            decoded = self._read(source)
+            if self.priced and self._unpriced:
+                raise InputError(f"{self._unpriced[0]} has no prices, but another file has")
+        except InputError:
+            self.priced = was_priced
+            raise
+        return decoded
+
+    def _read(self, source: Any) -> Decoded:
         if isinstance(source, str | PathLike):
             return self._files([source])
         if _is_frame(source):
@@ -78,23 +91,35 @@ class Reader:
     def _spmf(self, text: bytes, name: str) -> Decoded:
         from streamminer.formats.reading.spmf import read_spmf
 
-        return Decoded(read_spmf(text, name, self._options, self._decoder.valuation, self._notify))
+        batch = read_spmf(text, name, self._options, self._decoder.valuation, self._notify)
+        self._note_if_unpriced(name, len(batch))
+        return Decoded(batch)
+
+    def _note_if_unpriced(self, name: str, rows: int) -> None:
+        if rows and not self.priced and not self._options.profits:
+            self._unpriced.append(name)
 
     def _frame(self, frame: Any) -> Decoded:
         from streamminer.formats.reading.frames import frame_table, whole_transactions
 
-        transactions = whole_transactions(frame)
-        return (
-            self._tables([frame_table(frame)]) if transactions is None else self.read(transactions)
-        )
+        if (transactions := whole_transactions(frame)) is not None:
+            return self._read(transactions)
+        table = frame_table(frame)
+        decoded = self._tables([table], is_new=table.header != self._last_header)
+        self._last_header = table.header
+        return decoded
 
-    def _tables(self, tables: Iterable[Any]) -> Decoded:
+    def _tables(self, tables: Iterable[Any], *, is_new: bool = True) -> Decoded:
         from streamminer.formats.reading.baskets import group_lines
         from streamminer.formats.reading.line_items import read_lines
 
         options, valuation = self._options, self._decoder.valuation
-        parts = [read_lines(table, options, valuation, self._notify) for table in tables]
-        return Decoded(group_lines([part for part in parts if part], options, self._notify))
+        parts = []
+        for table in tables:
+            if lines := read_lines(table, options, valuation, self._notify, is_new=is_new):
+                parts.append(lines)
+                self._note_if_unpriced(table.name, len(lines.items))
+        return Decoded(group_lines(parts, options, self._notify))
 
     def _json_lines(self, text: bytes, name: str) -> Decoded:
         elements = document_elements(text)
@@ -104,12 +129,12 @@ class Reader:
         decoded = self._messages(messages, lambda number: f"{name}, {unit} {number + 1}")
         if len(decoded.batch):
             _refuse_absent_fields(decoded.batch, name, self._options)
-            if not self._decoder.priced and not self._options.profits:
+            self._note_if_unpriced(name, len(decoded.batch))
+            if name in self._unpriced:
                 self._notify(f"{name}: no prices, so each unit is worth 1")
         return decoded
 
     def _messages(self, messages: Sequence[Any], place: Callable[[int], str]) -> Decoded:
-        was_priced = self._decoder.priced
         parts, unpriced = [], 0
         for chunk in _chunks(messages):
             parts.append(self._decoder.decode(chunk))
@@ -118,8 +143,6 @@ class Reader:
             parts[:unpriced] = map(self._decoder.decode, islice(_chunks(messages), unpriced))
         refused = [(n, part.rejects[0]) for n, part in enumerate(parts) if part.rejects]
         if refused:
-            if not self._options.skip_bad:
-                self._decoder.priced = was_priced
             number, reject = refused[0]
             first = f"{place(number * _MESSAGES_AT_ONCE + reject.message)}: {reject.reason}"
             count = sum(len(part.rejects) for part in parts)

@@ -53,7 +53,8 @@ USUAL: dict[str, tuple[frozenset[str], ...]] = {
     "total": (
         _names("total linetotal amount lineamount totalamount totalprice subtotal extendedprice")
         | _names("revenue sales salesvalue salesamount netsales grosssales netamount linevalue")
-        | _names("value profit margin itemtotal betrag umsatz gesamt summe montant importe"),
+        | _names("value profit margin itemtotal betrag umsatz gesamt summe montant importe")
+        | _names("lineprice gesamtpreis gesamtbetrag prixtotal preciototal grossamount"),
     ),
     "time": (_names("datetime timestamp ts dateandtime eventtime createdat soldat occurredat"),),
     "date": (
@@ -92,12 +93,18 @@ _TELLING_WORD = {
     "profit": ("profit",),
 }
 _NOT_PER_UNIT = frozenset(("total", "extended", "ext", "sum", "line", "amount"))
+_NOT_OF_THE_SALE = _names("stock hand available remaining refunded returned cost")
+_LINE_PRICE = re.compile(r"price\W*[(\[][^)\]]*\b(total|sum|line|extended)\b")
 _UNIT = re.compile(r"[(\[].*?[)\]]|[ _](eur|usd|gbp|chf)\s*$")
 _WORD = re.compile(r"[^\W_]+")
 
 
 def _words(name: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", _UNIT.sub(" ", name.casefold()))
+    """Without a unit such as (€); but in "Price (total)", the brackets hold the meaning."""
+    name = name.casefold()
+    plain = unicodedata.normalize(
+        "NFKD", name if _LINE_PRICE.search(name) else _UNIT.sub(" ", name)
+    )
     return _WORD.findall("".join(letter for letter in plain if not unicodedata.combining(letter)))
 
 
@@ -117,11 +124,13 @@ def candidates(role: str, names: Sequence[str], taken: Sequence[int] = ()) -> li
     for usual in USUAL[role]:
         if found := [place for place, name in free if simplified(name) in usual]:
             return found
-    return [place for place, name in free if _tells(role, name) and not is_usual(name)]
+    return [place for place, name in free if not is_usual(name) and _tells(role, name)]
 
 
 def _tells(role: str, name: str) -> bool:
     words = set(_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])))
+    if not words.isdisjoint(_NOT_OF_THE_SALE):
+        return False
     if "price" in words and not words.isdisjoint(_NOT_PER_UNIT):
         return role == "total"
     return not words.isdisjoint(_TELLING_WORD.get(role, ()))

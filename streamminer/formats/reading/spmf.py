@@ -50,7 +50,7 @@ def read_spmf(
     elif options.profits:
         raise InputError(f"{name}: {PROFITS_BESIDE_UTILITIES}")
     else:
-        utilities = rows.utilities
+        utilities, valuation.priced = rows.utilities, True
         _read_deferred_utilities(text, utilities, options.decimals, line_faults)
     names, items = valuation.items(names, items, line_faults)
     faults.add_lines(line_faults, rows.offsets)
@@ -137,7 +137,11 @@ def _declared_names(text: bytes, codes: list[str]) -> Sequence[str]:
     """Apply `@ITEM=` lines. Codes that would share a name stay apart as "name (code)"."""
     if b"@" not in text:
         return codes
-    declared = {k.decode().strip(): v.decode().strip() for k, v in _ITEM_NAME.findall(text)}
+    declared = {
+        match[1].decode().strip(): match[2].decode().strip()
+        for match in _ITEM_NAME.finditer(text)
+        if not text[text.rfind(b"\n", 0, match.start()) + 1 : match.start()].strip()
+    }
     named = {code: declared.get(code) or code for code in chain(codes, declared)}
     uses = Counter(named.values())
     return [name if uses[name := named[code]] == 1 else f"{name} ({code})" for code in codes]

@@ -61,6 +61,7 @@ def _read_workbook(data: bytes, name: str, options: InputOptions) -> Table:
         frame.height,
         column,
         lambda row: f"row {start.first_data_row + row + 1}",
+        has_typed_cells=True,
     )
 
 

@@ -34,7 +34,9 @@ from streamminer.model.times import (
 _ISO_FORMATS = [f"%Y-%m-%d{t}%H:%M:%S%.f{z}" for t in "T " for z in ("", "Z", "%#z")] + ["%Y-%m-%d"]
 # Spreadsheets count days from 1899-12-30; these are 1954 to 2119.
 _SERIAL_DAYS, _SERIAL_EPOCH = (20_000, 80_000), 25_569
-_LARGEST_CLOCK = 240_000
+# Workbooks hold a time of day as one on their first day, in 1899 or 1904.
+_WORKBOOK_CLOCKS_END = np.datetime64("1905")
+_DOTTED_CLOCK = r"^([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$"
 # Zones change their offset only on a quarter of an hour.
 _QUARTER = 15 * MINUTE
 
@@ -47,9 +49,10 @@ class _Moments(NamedTuple):
 
 
 def holds_only_clocks(column: Column) -> bool:
-    values = column.values.head(1000).drop_nulls().head(1)
+    values = column.values.head(1000)
+    values = (values.drop_nulls() if values.has_nulls() else values).head(1)
     if values.dtype == pl.Datetime:
-        return bool((values.dt.year() < 1905).any())  # How workbooks hold a time of day.
+        return bool((values.to_numpy() < _WORKBOOK_CLOCKS_END).any())
     return values.dtype == pl.Time or any(is_clock(str(text).strip()) for text in values)
 
 
@@ -64,7 +67,8 @@ def read_times(
     if clock is not None:
         day, clock = day.distinct(), clock.distinct()
     local, offsets = _moments(day, clock is not None or "date" in title.lower(), options, faults)
-    local = local.set(~local.is_between(EARLIEST + DAY, LATEST - DAY).fill_null(True), None)
+    if (unreal := (local < EARLIEST + DAY) | (local > LATEST - DAY)).any():
+        local = local.set(unreal.fill_null(False), None)
     _refuse_unread(day, local, title, faults)
     if clock is not None:
         since_midnight, offsets = _clocks(clock.values)
@@ -73,10 +77,17 @@ def read_times(
         local = Column(local // DAY * DAY, day.codes).at(heads)
         local += Column(since_midnight.fill_null(0), clock.codes).at(heads)
         offsets, day = Column(offsets, clock.codes).at(heads), Column(local, runs)
-    if offsets.has_nulls():
-        by_zone = _offsets_by_clock(local.fill_null(0).to_numpy(), time_zone(options.timezone))
-        offsets = offsets.fill_null(pl.Series(by_zone))
-    return day.spread((local - offsets).fill_null(NO_TIME))
+    shift = _filled(offsets, 0)
+    if offsets.has_nulls() and (zone := time_zone(options.timezone)) is not UTC:
+        by_zone = _by_quarter(_filled(local, 0), lambda at: _offset(at, zone, is_local=True))
+        shift = offsets.fill_null(pl.Series(by_zone)).to_numpy()
+    return day.spread(_filled(local - pl.Series(shift), NO_TIME))
+
+
+def _filled(values: pl.Series, blank: int) -> Int64s:
+    if values.null_count() == len(values):
+        return np.full(len(values), blank)
+    return (values.fill_null(blank) if values.has_nulls() else values).to_numpy()
 
 
 def _day_and_clock(
@@ -89,22 +100,25 @@ def _day_and_clock(
     for column in columns:
         (clocks if holds_only_clocks(column) else dates).append(column)
     if len(dates) == 2 and not clocks:
-        other = dates[1].values.cast(pl.Float64, strict=False)
-        is_number = (
-            not dates[1].values.dtype.is_temporal() and other.count() == dates[1].values.count()
-        )
-        if is_number and (other < _LARGEST_CLOCK).all():
-            clocks = [dates.pop()]
-        else:  # A time that is whole needs no date beside it.
-            dates = [
-                max(dates[::-1], key=lambda column: len(str(column.values.drop_nulls().first())))
-            ]
+        # A time that is whole needs no date beside it; anything else has to be a time of day.
+        whole = [column for column in dates[::-1] if _holds_whole_times(column)]
+        dates, clocks = (whole[:1], []) if whole else (dates[:1], dates[1:])
     if len(dates) not in (1, 3) or len(clocks) > 1:
         raise InputError(
             f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
             "repeat it to name two columns"
         )
     return dates[0] if len(dates) == 1 else _year_month_day(dates), next(iter(clocks), None)
+
+
+def _holds_whole_times(column: Column) -> bool:
+    values = column.values.drop_nulls().head(1)
+    if values.dtype.is_temporal():
+        return values.dtype == pl.Datetime
+    number = values.cast(pl.Float64, strict=False)
+    if number.count():  # A Unix time, or a spreadsheet's day with its fraction.
+        return bool(number[0] >= 10**8 or (number[0] > _SERIAL_DAYS[0] and number[0] % 1))
+    return bool(values.cast(pl.String).str.contains(CLOCK).any())
 
 
 def _refuse_unread(column: Column, read: pl.Series, title: str, faults: Faults) -> None:
@@ -121,12 +135,6 @@ def local_days(times: Int64s, zone: tzinfo) -> Int64s:
     if zone is not UTC:
         known += _by_quarter(known, lambda micros: _offset(micros, zone, is_local=False))
     return known // DAY
-
-
-def _offsets_by_clock(on_the_clock: Int64s, zone: tzinfo) -> Int64s:
-    if zone is UTC:
-        return np.zeros(len(on_the_clock), np.int64)
-    return _by_quarter(on_the_clock, lambda micros: _offset(micros, zone, is_local=True))
 
 
 def _offset(micros: int, zone: tzinfo, *, is_local: bool) -> int:
@@ -155,13 +163,16 @@ def _year_month_day(columns: Sequence[Column]) -> Column:
 
 def _clocks(values: pl.Series) -> _Moments:
     """Times of day, from midnight."""
+    if values.dtype == pl.Date:
+        values = values.cast(pl.String)
     if values.dtype.is_temporal():
         return _uniform(values.cast(pl.Time).to_physical() // 1000, False)
     days = values.cast(pl.Float64, strict=False)
     if days.count() == values.count():  # A spreadsheet's fraction of a day; 9.15 is not.
         seconds = (days.set(~days.is_between(0, 1, "left").fill_null(True), None) * 86_400).round()
         return _uniform(seconds.cast(pl.Int64) * SECOND, False)
-    read = [(text and read_clock(text)) or (None, None) for text in values]
+    texts = values.str.replace(_DOTTED_CLOCK, "${1}:${2}:${3}")
+    read = [(text and read_clock(text)) or (None, None) for text in texts]
     return _Moments(*(pl.Series([each[part] for each in read], dtype=pl.Int64) for part in (0, 1)))
 
 
@@ -171,34 +182,47 @@ def _moments(column: Column, is_date: bool, options: InputOptions, faults: Fault
         return _uniform(values.dt.epoch("us"), bool(getattr(values.dtype, "time_zone", None)))
     sample = values.drop_nulls().head(100)
     if sample.cast(pl.Float64, strict=False).count() * 2 > len(sample):
-        return _from_numbers(values.cast(pl.Float64, strict=False), is_date)
+        numbers = values.cast(pl.Float64, strict=False)
+        if moments := _from_numbers(numbers, is_date):
+            return moments
+        return _from_spellings(Column(_with_dashes(numbers), column.codes), options, faults)
     texts = column.texts().values
     first = texts.drop_nulls().head(1)
     for spelling in _ISO_FORMATS if first.str.contains("^[0-9]{4}-").all() else ():
         if first.str.to_datetime(spelling, strict=False).count():
-            moments = texts.str.to_datetime(spelling, strict=False, time_unit="us", cache=False)
-            if moments.count() == texts.count() and not (moments.dt.year() < 1000).any():
-                return _uniform(moments.dt.epoch("us"), spelling[-1] in "zZ")
+            read = texts.str.to_datetime(spelling, strict=False, time_unit="us", cache=False)
+            if read.count() == texts.count() and not (read.dt.year() < 1000).any():
+                return _uniform(read.dt.epoch("us"), spelling[-1] in "zZ")
     return _from_spellings(Column(texts, column.codes), options, faults)
 
 
 def _uniform(micros: pl.Series, is_utc: bool) -> _Moments:
-    return _Moments(
-        micros, pl.repeat(0 if is_utc else None, len(micros), dtype=pl.Int64, eager=True)
-    )
+    zeros = pl.Series(np.zeros(len(micros), np.int64))
+    return _Moments(micros, zeros if is_utc else zeros.clear(len(zeros)))
 
 
-def _from_numbers(numbers: pl.Series, is_date: bool) -> _Moments:
-    """Unix times, unless all are like 20270102 or 20270102091500, or a spreadsheet's days."""
+def _with_dashes(numbers: pl.Series) -> pl.Series:
+    """Dates such as 130127 or 13012027, which as numbers may have lost a leading 0."""
+    digits = numbers.cast(pl.Int64).cast(pl.String).str.replace(r"^(.{5}|.{7})$", "0${1}")
+    return digits.str.replace("^(..)(..)", "${1}-${2}-")
+
+
+def _from_numbers(numbers: pl.Series, is_date: bool) -> _Moments | None:
+    """Unix times, unless all are like 20270102 or 20270102091500, or a spreadsheet's days.
+
+    None for dates in another order.
+    """
     digits = numbers.cast(pl.Int64, strict=False)
-    for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):
+    for spelling, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 10**4), ("%Y%m%d%H%M%S", 10**6)):
         if numbers.is_between(19_700_101 * scale, 21_000_101 * scale).all():
             moments = digits.cast(pl.String).str.to_datetime(spelling, strict=False)
-            if is_date or moments.count() == numbers.count():
+            if moments.count() >= (1 if is_date else numbers.count()):
                 return _uniform(moments.dt.epoch("us"), False)
     if numbers.is_between(*_SERIAL_DAYS).all() and (is_date or (numbers != digits).any()):
         seconds = ((numbers - _SERIAL_EPOCH) * (DAY // SECOND)).round().cast(pl.Int64)
         return _uniform(seconds * SECOND, False)
+    if is_date and numbers.is_between(10_100, 31_129_999).all():
+        return None
     unit = pl.Series(np.where(np.abs(numbers.to_numpy()) >= MILLISECONDS_FROM, 1000.0, SECOND))
     return _uniform((numbers * unit).round().cast(pl.Int64, strict=False), True)
 

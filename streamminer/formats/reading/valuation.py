@@ -32,6 +32,8 @@ class Valuation:
         self._profits_version: tuple[int, int, int] | None = None
         self._categories: Mapping[str, str] = {}
         self.labels: dict[str, str] = {}
+        self.priced = False
+        """Once the source has shown a price or a utility, a line without one is refused."""
         if options.profits:
             self._load_profits(options.profits)
         if options.catalog:
@@ -53,6 +55,7 @@ class Valuation:
         self, names: Sequence[str], items: Int32s, money: Money, faults: Faults
     ) -> Int64s:
         quantity, price, utility = money
+        self.priced = self.priced or bool(price or utility)
         if self._options.profits:
             if utility is not None:
                 faults.add(~np.isnan(utility.nearest), PROFITS_BESIDE_UTILITIES)
@@ -63,6 +66,8 @@ class Valuation:
             stated = ~np.isnan(utility.nearest)
             quantity = quantity and Amounts.ones(len(items)).where(stated, quantity)
             price = utility.where(stated, price)
+        elif price is None and self.priced:
+            price = Amounts(np.full(len(items), np.nan), lambda _: [])
         price = price or Amounts.ones(len(items))
         faults.add(
             np.isnan(price.nearest),
