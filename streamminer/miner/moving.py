@@ -19,7 +19,7 @@ from streamminer.model.options import build_options
 from streamminer.model.query import Query
 from streamminer.model.times import time_zone
 from streamminer.store.history import Time, parse_span, stored_batches
-from streamminer.store.marks import Checkpoint, Head, Settings
+from streamminer.store.marks import Head, Settings
 from streamminer.store.recovery import newest_stream
 from streamminer.store.store import Store
 from streamminer.windows.headroom import Headroom
@@ -141,9 +141,9 @@ class Miner:
     def _take(self, decoded: Decoded, signal: Signal | None) -> int:
         try:
             admitted = admit(self._intake, decoded, signal=signal)
-            for record in admitted.records:
-                self._stream.skim(record)
-            if self._store is not None:
+            if self._store is None:
+                self._skim(admitted)
+            else:
                 self._save(self._store, admitted)
         except BaseException:
             if self._store is not None:
@@ -153,13 +153,18 @@ class Miner:
         self._stream.ledger.index()
         return sum(len(record.batch) for record in admitted.records)
 
+    def _skim(self, admitted: Admitted) -> None:
+        for record in admitted.records:
+            self._stream.skim(record)
+
     def _save(self, store: Store, admitted: Admitted) -> None:
         self._head.priced = self._reader.priced
         self._head.open_baskets = self._intake.open_baskets
         with store.database.transaction():
             store.append(admitted, self._head, time.time_ns() // 1000)
-            checkpoint = Checkpoint(record=store.log.last_number(), stream=self._stream.state)
-            store.save_checkpoint(checkpoint, self._stream.voided)
+            # Only now, so that a void can find a sale of the same call in the store.
+            self._skim(admitted)
+            store.save_checkpoint(store.log.last_number(), self._stream)
             if len(self._reader.labels) != self._labels_saved:
                 store.save_labels(self._reader.labels)
         self._labels_saved = len(self._reader.labels)
@@ -178,7 +183,7 @@ class Miner:
     def _stored_window(self, key: str | None, since: Time, until: Time) -> Window:
         if self._store is None:
             raise InputError("since and until read stored history: give the Miner a state folder")
-        span = parse_span(self._store, since, until)
+        key, span = None if key is None else str(key), parse_span(self._store, since, until)
         return window_of(stored_batches(self._store, key, span), self._plan.decimals, key, *span)
 
     def _view(self, window: Window) -> View:

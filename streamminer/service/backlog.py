@@ -4,7 +4,6 @@ from collections import Counter
 
 from streamminer.model.times import EARLIEST
 from streamminer.store.log import Log
-from streamminer.windows.chunk import FOREVER
 from streamminer.windows.ledger import StreamState
 from streamminer.windows.plan import Grid, Plan
 from streamminer.windows.record import NEVER
@@ -45,7 +44,7 @@ class Lookahead:
         return is_due and (trigger.followed or has_more)
 
     def _scan(self) -> None:
-        for header in self._log.headers(self._scanned + 1, FOREVER):
+        for header in self._log.headers(self._scanned + 1):
             self._totals.update(header.shares())
             self._scanned, self._clock = header.number, header.clock
             if header.signal:

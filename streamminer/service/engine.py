@@ -18,8 +18,9 @@ from streamminer.service.publisher import SNAPSHOTS, published_number
 from streamminer.service.reporter import Reporter
 from streamminer.store.marks import Cursor
 from streamminer.store.outbox import Stored
-from streamminer.store.recovery import restore_stream, trim
+from streamminer.store.recovery import restore_stream
 from streamminer.store.store import Store
+from streamminer.store.trimming import trim
 from streamminer.windows.options import parse_extent
 from streamminer.windows.stream import Trigger
 from streamminer.windows.view import View
@@ -27,6 +28,8 @@ from streamminer.windows.view import View
 COMMIT_SECONDS = 0.2
 """Snapshots that come faster than this share a commit."""
 TRIM_SECONDS = 5.0
+_TRIM_SHARE = 0.02
+"""Of this thread's time, once nothing old is left: a large window is slow to look through."""
 
 
 class Engine:
@@ -58,7 +61,8 @@ class Engine:
         self._lookahead = lookahead if options.skip_to_newest else None
         self._made: list[tuple[Snapshot, Stored]] = []
         self._saved_record = self._checkpoint.record
-        self._committed_at = self._saved_at = self._trimmed_at = time.monotonic()
+        self._committed_at = self._saved_at = time.monotonic()
+        self._trim_at = time.monotonic() + TRIM_SECONDS
 
     def run(self, desk: Desk, wake: threading.Event, finished: threading.Event) -> None:
         """Until `finished` is set and all that is stored has been mined."""
@@ -77,15 +81,18 @@ class Engine:
             elif not behind:
                 wake.wait(COMMIT_SECONDS)
 
-    def trim(self) -> None:
-        """Only just after a checkpoint."""
-        self._trimmed_at = time.monotonic()
-        if self._retain:
-            store, last, ledger = self._store, self._checkpoint.record, self._stream.ledger
-            published = published_number(store, SNAPSHOTS)
-            self._health.persist(
-                "trimming", lambda: trim(store, ledger, last, self._retain, wall_clock(), published)
-            )
+    def trim(self) -> bool:
+        """Only just after a checkpoint. Says whether there may be more to trim."""
+        if not self._retain:
+            return False
+        store, last, ledger = self._store, self._checkpoint.record, self._stream.ledger
+        published, began = published_number(store, SNAPSHOTS), time.thread_time()
+        more = self._health.persist(
+            "trimming", lambda: trim(store, ledger, last, self._retain, wall_clock(), published)
+        )
+        pause = max(TRIM_SECONDS, (time.thread_time() - began) / _TRIM_SHARE)
+        self._trim_at = time.monotonic() + (0 if more else pause)
+        return more
 
     def _apply(self, number: int, desk: Desk) -> None:
         for index, trigger in enumerate(self._stream.apply(self._store.log.read(number))):
@@ -109,7 +116,9 @@ class Engine:
             self._progress.tally.skipped_triggers += 1
             return
         if trigger.revised:
-            self._commit()
+            # A revision is compared with its window's last snapshot, which is read from the store.
+            if any((s.key, s.end) == (trigger.key, trigger.end) for _, s in self._made):
+                self._commit()
             window = self._past.window(trigger, self._stream)
         else:
             window = self._stream.ledger.window(*trigger[:3])
@@ -128,7 +137,7 @@ class Engine:
             self._commit(with_checkpoint=True)
             self._saved_record, self._saved_at = self._checkpoint.record, time.monotonic()
             self._stream.voided.clear()
-        if _is_due(self._trimmed_at, TRIM_SECONDS):
+        if time.monotonic() >= self._trim_at:
             self.trim()
 
     def _commit(self, *, with_checkpoint: bool = False) -> None:
@@ -141,7 +150,7 @@ class Engine:
             store.outbox.add(stored for _, stored in made)
             store.database.put("progress", self._progress)
             if with_checkpoint:
-                store.save_checkpoint(self._checkpoint, self._stream.voided)
+                store.save_checkpoint(self._checkpoint.record, self._stream)
 
         self._health.commit("mining", store.database, write)
         self._made, self._committed_at = [], time.monotonic()

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from datetime import UTC, datetime
 
 from streamminer.connectors.opening import open_dead_letters, open_requests, open_sink, open_source
-from streamminer.connectors.options import KafkaOptions
+from streamminer.connectors.options import KafkaOptions, is_kafka
 from streamminer.connectors.sink import Sink
 from streamminer.connectors.source import Position, Source
 from streamminer.formats.reading.decoded import Notify
@@ -32,7 +32,7 @@ from streamminer.service.setup import settings_of
 from streamminer.service.status import State, Status
 from streamminer.service.turns import Turn, Turns
 from streamminer.store.database import DiskError
-from streamminer.store.marks import Settings
+from streamminer.store.marks import Head, Settings
 from streamminer.store.store import Store
 from streamminer.windows.ledger import Ledger
 
@@ -64,9 +64,13 @@ class Service(StateFolder):
         settings = settings_of(options, queries, input_options or InputOptions())
         self._options, self._kafka, self._notify = options, kafka or KafkaOptions(), notify
         self._health, self._rate = Health(), Rate()
-        if source is None and not os.path.exists(options.state):
-            # A misspelt source should leave no new folder behind.
+        # A misspelt address must not get as far as changing a folder's settings. A source that
+        # exists is opened only once, as a pipe would lose what the first opening read.
+        if source is None and options.source != "-" and not os.path.exists(str(options.source)):
             self._open_source(settings, None).close()
+        if sink is None and not is_kafka(options.to):
+            self._open_sink(writer_id="").close()
+        self._made_folder = not os.path.exists(options.state)
         super().__init__(Store(options.state, settings), execution)
         self._crew = Crew(self._health.stop)
         self._turns = Turns(options.max_queries, options.query_time_limit)
@@ -78,16 +82,16 @@ class Service(StateFolder):
         self._ingest: Ingest | None = None
         self._saved_gauges: Gauges | None = None
         try:
-            self._sink = sink or self._open_sink()
+            self._sink = sink or self._open_sink(self._store.writer_id())
             self._source = source or self._open_source(settings, self._store.head().position)
         except BaseException:
-            self._store.close()
+            self._release()
             raise
 
     def close(self) -> None:
         if self._ingest is None:
             self._source.close()
-        super().close()
+        self._release()
 
     def run(self) -> None:
         """Until the source ends and all is published, or until `stop`. Call it once."""
@@ -146,8 +150,8 @@ class Service(StateFolder):
         self._snapshots_stored.set()
         for publisher in publishers:
             publisher.join()
-        if not health.stop.is_set():
-            engine.trim()
+        while not health.stop.is_set() and engine.trim():
+            pass
 
     def _read(self, ingest: Ingest, read: threading.Event, answered: threading.Event) -> None:
         asked = self._options.control and self._crew.start("control", lambda: self._answer(read))
@@ -191,9 +195,18 @@ class Service(StateFolder):
             until_caught_up=self._options.until_caught_up,
         )
 
-    def _open_sink(self) -> Sink:
-        writer_id, stop = self._store.writer_id(), self._health.stop
+    def _open_sink(self, writer_id: str) -> Sink:
+        stop = self._health.stop
         return open_sink(self._options.to, writer_id=writer_id, kafka=self._kafka, stop=stop)
+
+    def _release(self) -> None:
+        """A wrong call leaves no new folder behind, unless something has been stored in it."""
+        was_refused = self._state == "starting" or isinstance(self._crew.failure, InputError)
+        is_new, self._made_folder = self._made_folder, False
+        if is_new and was_refused and self._store.head() == Head():
+            self._store.discard()
+        else:
+            self._store.close()
 
     def _supervise(self, conductor: threading.Thread) -> None:
         """It never waits on `stop` itself, which a signal handler on this thread may set."""

@@ -13,7 +13,9 @@ from streamminer.store.database import Database, encode
 from streamminer.store.log import Log
 from streamminer.store.marks import Checkpoint, Head, Progress, Settings
 from streamminer.store.packing import places_used
+from streamminer.store.sightings import restamp_sightings
 from streamminer.windows.baskets import Basket
+from streamminer.windows.dedupe import parse_reach
 from streamminer.windows.ledger import StreamState
 from streamminer.windows.plan import Grid, Plan
 from streamminer.windows.record import NEVER
@@ -31,6 +33,9 @@ def carry_over(database: Database, old: Settings, new: Settings) -> None:
             raise InputError(
                 f"the transactions in {database.folder} have no times, so --window must be a count"
             )
+    before, after = parse_reach(old.dedupe), parse_reach(new.dedupe)
+    if after and (not before or bool(before.span) != bool(after.span)):
+        restamp_sightings(database, head.intake, by_time=bool(after.span))
     rules = [msgspec.structs.replace(s.plan, decimals=0) for s in (old, new)]
     if rules[0] == rules[1] and old.queries == new.queries:
         return

@@ -18,7 +18,7 @@ Time = str | float | date | None
 def stored_keys(store: Store) -> list[str]:
     checkpoint = store.checkpoint()
     keys = {state.key for state in checkpoint.stream.keys if state.key is not None}
-    for header in store.log.headers(checkpoint.record + 1, FOREVER):
+    for header in store.log.headers(checkpoint.record + 1):
         keys.update(header.keys)
     return sorted(keys)
 
@@ -45,13 +45,20 @@ def stored_batches(
     """Without a span, all of history, also what has no time."""
     if key is not None:
         check_key(key, stored_keys(store), keyed=store.settings.plan.keyed)
-    # Voids after the checkpoint have yet to find their transactions.
-    pending = store.log.has_voids_after(store.checkpoint().record)
-    voided = newest_stream(store, keep_tree=False).voided if pending else []
+    voided = _pending_voids(store)
     if span is None:
         return store.log.history(key, voided=voided)
     start, end = EARLIEST if span[0] is None else span[0], FOREVER if span[1] is None else span[1]
     return store.log.history(key, start, end, voided=voided)
+
+
+def _pending_voids(store: Store) -> list[int]:
+    """Voids after the checkpoint have yet to find their transactions."""
+    if not store.log.has_voids_after(store.checkpoint().record):
+        return []
+    # On the writer's own connection, this long read would hold ingest up.
+    with Store(store.folder) as reader:
+        return newest_stream(reader, keep_tree=False).voided
 
 
 def _parse(store: Store, time: Time, option: str) -> int | None:

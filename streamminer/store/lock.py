@@ -6,7 +6,7 @@ from pathlib import Path
 
 from streamminer.model.errors import InputError, StreamMinerError
 
-_FILE_NAME = "writer.lock"
+LOCK_NAME = "writer.lock"
 
 
 class FolderInUseError(StreamMinerError):
@@ -18,7 +18,7 @@ def lock_folder(folder: Path) -> sqlite3.Connection:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # A reader that looks at the lock holds it for a moment.
-        lock = sqlite3.connect(folder / _FILE_NAME, timeout=0.25, check_same_thread=False)
+        lock = sqlite3.connect(folder / LOCK_NAME, timeout=0.25, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"cannot use {folder} as the state folder: {cause}") from None
@@ -28,7 +28,7 @@ def lock_folder(folder: Path) -> sqlite3.Connection:
     except sqlite3.Error as error:
         lock.close()
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise StreamMinerError(f"cannot lock {folder / _FILE_NAME}: {error}") from None
+            raise StreamMinerError(f"cannot lock {folder / LOCK_NAME}: {error}") from None
         raise FolderInUseError(
             f"the state folder {folder} is in use by another writer; "
             "stop that one first, or give another --state folder"
@@ -37,7 +37,7 @@ def lock_folder(folder: Path) -> sqlite3.Connection:
 
 
 def is_locked(folder: Path) -> bool:
-    address = f"{(folder / _FILE_NAME).absolute().as_uri()}?mode=ro"
+    address = f"{(folder / LOCK_NAME).absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, timeout=0, uri=True)) as lock:
             lock.execute("PRAGMA user_version")

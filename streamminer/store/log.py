@@ -1,7 +1,8 @@
 """The append-only log of records, and the history that it holds."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -19,8 +20,11 @@ _PAGE = 256
 
 class Header(NamedTuple):
     number: int
+    serial: int
     size: int
+    newest: int
     clock: int
+    received: int
     signal: str | None
     keys: dict[str, int]
     """How many rows each key has."""
@@ -68,29 +72,52 @@ class Log:
         return bool(self._database.value("SELECT max(voids) FROM records WHERE number > ?", number))
 
     def check_unbroken(self, first: int, last: int) -> None:
-        """Only trimming may leave a gap, or take the first record."""
+        """Only trimming may leave a gap."""
         sql = "SELECT count(*) FROM records WHERE number BETWEEN ? AND ?"
-        spans = ((1, min(last, 1)), (first, last))
-        gaps = (self._database.value(sql, low, high) <= high - low for low, high in spans)
-        if any(gaps) and not self.trimmed().records:
+        if self._database.value(sql, first, last) <= last - first and not self.trimmed().records:
             raise CorruptStoreError(self._database.folder, "a record is missing")
 
     def read(self, number: int) -> Record:
-        if (record := self._read(number)) is None:
+        if (record := self.find(number)) is None:
             raise CorruptStoreError(self._database.folder, f"record {number} is missing")
         return record
 
-    def headers(self, first: int, last: int, *, backwards: bool = False) -> Iterator[Header]:
-        while page := self._database.rows(
-            "SELECT number, size, clock, signal, keys FROM records WHERE number BETWEEN ? AND ? "
-            f"ORDER BY number {'DESC' if backwards else 'ASC'} LIMIT {_PAGE}",
-            first,
-            last,
-        ):
-            for number, size, clock, signal, keys in page:
-                counts = self._database.decode(keys, dict[str, int]) if keys else {}
-                yield Header(number, size, clock, signal, counts)
-            first, last = (first, page[-1][0] - 1) if backwards else (page[-1][0] + 1, last)
+    def find(self, number: int) -> Record | None:
+        """None if it has been trimmed."""
+        body = self._database.value("SELECT body FROM records WHERE number = ?", number)
+        if body is None:
+            return None
+        return unpack_record(self._database.unseal(body), self._plan.decimals)
+
+    def number_at(self, serial: int) -> int:
+        """No record before this one has that serial or a later one."""
+        sql = "SELECT serial + size FROM records WHERE number >= ? ORDER BY number LIMIT 1"
+
+        def stop(number: int) -> int:
+            found = self._database.value(sql, number)
+            return FOREVER if found is None else int(found)
+
+        return bisect_right(range(self.last_number() + 1), serial, key=stop)
+
+    def headers(
+        self, first: int = 1, last: int = FOREVER, *, backwards: bool = False
+    ) -> Iterator[Header]:
+        clauses = f"WHERE number BETWEEN ? AND ? ORDER BY number {'DESC' if backwards else 'ASC'}"
+        while first <= last and (page := self._page(clauses, first, last)):
+            yield from page
+            first, last = (first, page[-1].number - 1) if backwards else (page[-1].number + 1, last)
+
+    def untimed(self) -> Iterator[Header]:
+        """Of the records in which no row has a time, oldest first."""
+        return self._of_time(NEVER, 0)
+
+    def timed_before(self, horizon: int) -> Iterator[Header]:
+        """Of the records whose newest row is before this time, oldest first."""
+        clauses, newest = "WHERE newest > ? AND newest < ? ORDER BY newest, number", NEVER
+        while page := self._page(clauses, newest, horizon):
+            yield from page
+            newest = page[-1].newest
+            yield from self._of_time(newest, page[-1].number)
 
     def overlapping(self, start: int, end: int = FOREVER) -> list[int]:
         """The numbers of the records that may have rows in this span of time."""
@@ -120,7 +147,7 @@ class Log:
     ) -> Iterator[Batch]:
         """What is stored of `[start, end)` before a serial, less the voided: known, or these."""
         for number in self.overlapping(start, end):
-            if (record := self._read(number)) is None:
+            if (record := self.find(number)) is None:
                 continue
             if record.serial >= before:
                 return
@@ -135,28 +162,24 @@ class Log:
     def trimmed(self) -> Trimmed:
         return self._database.get("trimmed", Trimmed) or Trimmed()
 
-    def trim(self, spared: Collection[int], last: int, condition: str, *values: int) -> int:
-        """Drop the records up to `last` that meet an SQL condition; give the last that went."""
-        rows = self._database.rows(
-            f"SELECT number, serial, size, newest FROM records WHERE number <= ? AND ({condition})",
-            last,
-            *values,
-        )
-        if not (rows := [row for row in rows if row[0] not in spared]):
-            return 0
-        numbers, serials, sizes, newest = zip(*rows, strict=True)
-        self._database.many("DELETE FROM records WHERE number = ?", zip(numbers))
+    def drop(self, headers: Sequence[Header]) -> None:
+        self._database.many("DELETE FROM records WHERE number = ?", ([h.number] for h in headers))
         self._database.many(
-            "DELETE FROM voided WHERE serial >= ?1 AND serial < ?1 + ?2",
-            zip(serials, sizes, strict=True),
+            "DELETE FROM voided WHERE serial >= ? AND serial < ?",
+            ((header.serial, header.serial + header.size) for header in headers),
         )
         before = self.trimmed()
-        after = Trimmed(before.records + len(numbers), max(before.newest, *newest))
-        self._database.put("trimmed", after)
-        return int(max(numbers))
+        newest = max(before.newest, *(header.newest for header in headers))
+        self._database.put("trimmed", Trimmed(before.records + len(headers), newest))
 
-    def _read(self, number: int) -> Record | None:
-        body = self._database.value("SELECT body FROM records WHERE number = ?", number)
-        if body is None:
-            return None
-        return unpack_record(self._database.unseal(body), self._plan.decimals)
+    def _of_time(self, newest: int, after: int) -> Iterator[Header]:
+        while page := self._page("WHERE newest = ? AND number > ? ORDER BY number", newest, after):
+            yield from page
+            after = page[-1].number
+
+    def _page(self, clauses: str, *values: int) -> list[Header]:
+        sql = f"SELECT {', '.join(Header._fields)} FROM records {clauses} LIMIT {_PAGE}"
+        return [
+            Header._make([*fields, self._database.decode(keys, dict[str, int]) if keys else {}])
+            for *fields, keys in self._database.rows(sql, *values)
+        ]

@@ -78,11 +78,14 @@ class Outbox:
 
     def trim(self, record: int, published: int) -> None:
         """Drop those made up to this record, apart from the last of each query and key."""
+        # They are stored in the order of their records, so the rest need not be looked at.
+        later = "record > ? AND sequence NOT NULL ORDER BY number LIMIT 1"
+        last = self._database.value(f"SELECT number - 1 FROM snapshots WHERE {later}", record)
         self._database.rows(
             "DELETE FROM snapshots AS old WHERE number <= ? AND record <= ? AND (sequence ISNULL "
             "OR EXISTS (SELECT 1 FROM snapshots WHERE name IS old.name AND key IS old.key "
             "AND sequence > old.sequence))",
-            published,
+            published if last is None else min(published, last),
             record,
         )
 

@@ -2,22 +2,24 @@
 
 import uuid
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from streamminer.model.errors import InputError
 from streamminer.store.compatibility import carry_over
-from streamminer.store.database import Database, encode, seal
-from streamminer.store.lock import lock_folder
+from streamminer.store.database import FILE_NAME, Database, encode
+from streamminer.store.holding import Holding
+from streamminer.store.lock import LOCK_NAME, lock_folder
 from streamminer.store.log import Log
 from streamminer.store.marks import Checkpoint, Head, Progress, Settings
 from streamminer.store.outbox import Outbox
-from streamminer.store.packing import pack_sightings, unpack_sightings
 from streamminer.store.rejects import Refusal, Rejects
+from streamminer.store.sightings import save_sightings, stored_sightings
 from streamminer.windows.baskets import Basket
 from streamminer.windows.intake import Admitted, Intake
+from streamminer.windows.stream import Stream
 
 
 class Store:
@@ -32,10 +34,20 @@ class Store:
             self.settings = self._stored_settings() if settings is None else self._adopt(settings)
             self._opened = opened.pop_all()
         self.log = Log(self.database, self.settings.plan)
+        self.holding = Holding(self.database, self.log, self.settings.plan)
         self.outbox, self.rejects = Outbox(self.database), Rejects(self.database)
 
     def close(self) -> None:
         self._opened.close()
+
+    def discard(self) -> None:
+        """Close, and remove the folder. The lock is held until there is nothing left to open."""
+        self.database.close()
+        with suppress(OSError):
+            for path in [*self.folder.glob(f"{FILE_NAME}*"), self.folder / LOCK_NAME]:
+                path.unlink()
+            self.folder.rmdir()
+        self.close()
 
     def __enter__(self) -> Self:
         return self
@@ -75,8 +87,7 @@ class Store:
             state=state,
             baskets=[database.decode(body, Basket) for (body,) in baskets],
         )
-        for (body,) in database.rows("SELECT body FROM sightings ORDER BY number"):
-            sightings = unpack_sightings(database.unseal(body))
+        for sightings in stored_sightings(database):
             intake.dedupe.remember(sightings, state.clock, state.serial)
         return intake
 
@@ -91,7 +102,8 @@ class Store:
         """Within a transaction, so that rows and the position after them commit together."""
         for record in admitted.records:
             self.log.append(record, now)
-        self._save_sightings(admitted)
+        if admitted.sightings is not None and len(admitted.sightings.digests):
+            save_sightings(self.database, admitted.sightings, admitted.horizons)
         changes = admitted.baskets.items()
         self.database.many(
             "DELETE FROM baskets WHERE number = ?", ((n,) for n, basket in changes if not basket)
@@ -104,22 +116,11 @@ class Store:
         self.rejects.add(refusals)
         self.database.put("head", head)
 
-    def save_checkpoint(self, checkpoint: Checkpoint, voided: Collection[int]) -> None:
-        self.database.put("checkpoint", checkpoint)
-        self.log.add_voided(voided)
-
-    def _save_sightings(self, admitted: Admitted) -> None:
-        if (sightings := admitted.sightings) is None or not len(sightings.digests):
-            return
-        newest = (sightings.newest(timed=True), sightings.newest(timed=False))
-        body = seal(pack_sightings(sightings))
-        self.database.rows("INSERT INTO sightings VALUES (NULL, ?, ?, ?)", *newest, body)
-        # Looking at the oldest few keeps up with one new row, at a cost that does not grow.
-        self.database.rows(
-            "DELETE FROM sightings WHERE newest < ? AND serial < ? "
-            "AND number IN (SELECT number FROM sightings ORDER BY number LIMIT 8)",
-            *admitted.horizons,
-        )
+    def save_checkpoint(self, record: int, stream: Stream) -> None:
+        """Within a transaction. `stream` stands just after this record."""
+        self.database.put("checkpoint", Checkpoint(record=record, stream=stream.state))
+        self.log.add_voided(stream.voided)
+        self.holding.move_landmark(stream.ledger, record)
 
     def _stored_settings(self) -> Settings:
         if (settings := self.database.get("settings", Settings)) is None:

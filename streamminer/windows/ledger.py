@@ -58,14 +58,19 @@ class Ledger:
         self.tracks = {key.key: Track(plan, key, keep_tree=keep_tree) for key in state.keys}
         self.whole = self.tracks[None]
 
-    def take(self, record: Record) -> list[tuple[Track, Int64s]]:
-        """Hand the rows to their tracks, and give each track with its serials."""
+    def take(
+        self, record: Record, only: Collection[str | None] | None = None
+    ) -> list[tuple[Track, Int64s]]:
+        """Hand the rows to their tracks, or `only` these, and give each track with its serials."""
         if not len(record.batch):
             return []
-        serials = np.arange(record.serial, record.stop)
-        self.whole.take(record.batch, serials)
-        shares = [(self.whole, serials)]
+        serials, shares = np.arange(record.serial, record.stop), []
+        if only is None or None in only:
+            self.whole.take(record.batch, serials)
+            shares.append((self.whole, serials))
         for key, rows in rows_by_key(record.batch) if self.plan.keyed else ():
+            if only is not None and key not in only:
+                continue
             if key not in self.tracks:
                 self.state.keys.append(KeyState(key))
                 self.tracks[key] = Track(self.plan, self.state.keys[-1], keep_tree=self._keep_tree)
@@ -78,9 +83,11 @@ class Ledger:
         track.step_to(self.state.serial)
         return track
 
-    def replay(self, record: Record, voided: Iterable[int]) -> None:
+    def replay(
+        self, record: Record, voided: Iterable[int], only: Collection[str | None] | None = None
+    ) -> None:
         """Refill the windows with a record from before `state`, less these of its serials."""
-        tracks = [track for track, _ in self.take(record)]
+        tracks = [track for track, _ in self.take(record, only)]
         for track in tracks:
             track.step_to(record.stop, counting=False)
         for serial in voided:
@@ -96,8 +103,7 @@ class Ledger:
         if (key := void.key if self.plan.keyed else None) not in self.tracks:
             return None
         owner = self.current(key)
-        any_key = void.key is None and not self.plan.keyed
-        found = owner.rows.void(void.id, lambda key: any_key or key == void.key, self.held(owner))
+        found = owner.rows.void(void, self.held(owner), keyed=self.plan.keyed)
         if found is None:
             return None
         (serial, time), changed = found, [owner]

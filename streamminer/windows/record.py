@@ -26,6 +26,10 @@ class Void(NamedTuple):
     key: str | None
     clock: int = NEVER
 
+    def fits(self, key: str | None, *, keyed: bool) -> bool:
+        """Whether it can mean a transaction of this key. Unkeyed, it need not name one."""
+        return key == self.key or (self.key is None and not keyed)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Record:

@@ -1,13 +1,12 @@
 """One window's transactions, and the live indexes that follow a range of them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from streamminer.mining.live import LiveWindow
 from streamminer.model.arrays import Int64s
 from streamminer.model.batch import Batch
 from streamminer.windows.chunk import Chunk, Range
+from streamminer.windows.record import Void
 
 _FULL = 2048
 """Smaller chunks are joined, so that a trickle costs no more a row than a flood."""
@@ -76,15 +75,13 @@ class Rows:
                 return int(serials[0])
         return None
 
-    def void(
-        self, id: str, matches: Callable[[str | None], bool], rows: Range
-    ) -> tuple[int, int] | None:
-        """Take out the latest row of this id whose key matches; give its serial and time."""
+    def void(self, void: Void, rows: Range, *, keyed: bool) -> tuple[int, int] | None:
+        """Take out the latest row that it can mean; give its serial and time."""
         for chunk in reversed(self._gathered()):
-            for row in () if chunk.misses(rows) else chunk.find(id):
+            for row in () if chunk.misses(rows) else chunk.find(void.id):
                 time, key = int(chunk.times[row]), None if chunk.keys is None else chunk.keys[row]
                 inside = rows.first <= chunk.first + row < rows.stop and time >= rows.start
-                if inside and chunk.valid[row] and matches(key):
+                if inside and chunk.valid[row] and void.fits(key, keyed=keyed):
                     chunk.void(row, self._live)
                     return int(chunk.serials[row]), time
         return None

@@ -1,6 +1,6 @@
 """Steps through records, and says when each snapshot is due."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,10 @@ REVISION_DELAY = MINUTE
 _COUNTED, _VOIDED, _LATE = range(3)
 
 
+FindPast = Callable[[Void, int, Collection[int]], tuple[int, int] | None]
+"""From a void, its serial and the newly voided: the serial and time of a stored transaction."""
+
+
 class Trigger(NamedTuple):
     key: str | None
     start: int | None
@@ -37,8 +41,14 @@ class Stream:
     """
 
     def __init__(
-        self, plan: Plan, state: StreamState | None = None, *, keep_tree: bool = True
+        self,
+        plan: Plan,
+        state: StreamState | None = None,
+        *,
+        keep_tree: bool = True,
+        find_past: FindPast | None = None,
     ) -> None:
+        self._find_past = find_past
         self.plan, self.state = plan, state or StreamState()
         self.ledger = Ledger(plan, self.state, keep_tree=keep_tree)
         self.voided: list[int] = []
@@ -86,7 +96,7 @@ class Stream:
             passed = np.maximum(record.clocks, EARLIEST) - self.plan.grace
             if self.state.closed is not None:
                 passed = np.maximum(passed, self.state.closed)
-            behind = np.flatnonzero(record.batch.times < passed)
+            behind = np.flatnonzero((record.batch.times < passed) & (record.batch.times != NEVER))
             moments += [(row, _LATE, 0) for row in behind.tolist()]
         return sorted(moments)
 
@@ -116,9 +126,10 @@ class Stream:
         """The next end with anything to publish, which jumps over a gap in the data."""
         whole, closed = self.ledger.current(None), self.state.closed
         following = NEVER if closed is None else self._grid.after(closed)
-        if self._is_owed(whole):
+        # Transactions without a time, stored under another trigger, wait for one that has.
+        if self._is_owed(whole) and whole.state.newest != NEVER:
             return self._grid.after(whole.state.newest) if closed is None else following
-        since = NEVER if closed is None else self._news_start(following)
+        since = NEVER + 1 if closed is None else self._news_start(following)
         earliest = self._earliest(whole, since, FOREVER)
         return FOREVER if earliest is None else max(following, self._grid.after(earliest))
 
@@ -155,7 +166,7 @@ class Stream:
             self._change_past(self.ledger.tracks[keys[row]], time)
 
     def _void(self, void: Void) -> None:
-        if (found := self.ledger.void(void)) is None:
+        if (found := self.ledger.void(void) or self._void_past(void)) is None:
             self.state.unmatched_voids += 1
             return
         serial, time, tracks = found
@@ -164,8 +175,18 @@ class Stream:
         for track in tracks:
             if not self.plan.cuts_by_time:
                 track.state.unpublished = True
-            elif self.state.closed is not None and time < self.state.closed:
+            elif self.state.closed is not None and NEVER < time < self.state.closed:
                 self._change_past(track, time)
+
+    def _void_past(self, void: Void) -> tuple[int, int, list[Track]] | None:
+        """A transaction that has left the windows is still in history, and in a window of time."""
+        tracks, key = self.ledger.tracks, void.key if self.plan.keyed else None
+        if self._find_past is None or not self.plan.window or key not in tracks:
+            return None
+        if (found := self._find_past(void, self.state.serial, self.voided)) is None:
+            return None
+        owners = [tracks[owner] for owner in dict.fromkeys([None, key])]
+        return *found, owners if self.plan.cuts_by_time else []
 
     def _change_past(self, track: Track, time: int) -> None:
         """A later window shows the change if one covers it; otherwise its own is revised."""

@@ -61,6 +61,8 @@ class Reference:
             found[-1].voided = True
             if self.count or not self.every_span or self._is_past(found[-1]):
                 self._changed.update(owners)
+        elif stored := [row for row in self.rows if matches(row)]:
+            stored[-1].voided = True
 
     def end(self):
         if self.every_span and self.rows:

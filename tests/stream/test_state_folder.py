@@ -132,13 +132,50 @@ def test_a_store_that_was_cut_short_is_corrupt(tmp_path, kept):
 def test_wrong_places_are_refused(tmp_path):
     with pytest.raises(InputError, match="not a state folder"):
         StateFolder(tmp_path)
-    with pytest.raises(InputError, match="no such file"):
-        service(tmp_path)
-    assert not (tmp_path / "state").exists()
     with pytest.raises(InputError, match="--to is the same as the source"):
         run(tmp_path, to=str(tmp_path / "in.jsonl"))
     with pytest.raises(InputError, match="as the state folder"):
         run(tmp_path, state=str(tmp_path / "in.jsonl"))
+
+
+@pytest.mark.parametrize("wrong", [{"address": "no.csv"}, {"address": "odd.csv"}, {"to": "a.txt"}])
+def test_a_wrong_call_leaves_no_new_folder(tmp_path, monkeypatch, wrong):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "odd.csv").write_text("this,that\n1,2\n")
+    with pytest.raises(InputError):
+        run(tmp_path, shop(3), **wrong)
+    assert not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize("wrong", [{"address": "no.csv"}, {"to": "a.txt"}])
+def test_a_misspelt_address_changes_no_setting(tmp_path, wrong):
+    run(tmp_path, shop(3), window=3)
+    with pytest.raises(InputError):
+        run(tmp_path, window=7, **wrong)
+    assert run(tmp_path, window=3).snapshots == 1
+
+
+@pytest.mark.parametrize("window", [None, 9])
+def test_a_trigger_of_time_waits_for_a_transaction_that_has_one(tmp_path, window):
+    run(tmp_path, [sale({"a": 1})], window=5)
+    run(tmp_path, [sale({"b": 1}, 600)], window=window, every="1h")
+    windows = [(s["window"]["end"], s["window"]["transactions"]) for s in published(tmp_path)]
+    assert windows == [(None, 1), ("2023-11-14T23:00:00Z", 2)]
+
+
+@pytest.mark.parametrize("reaches", [(5, "1h"), (None, 5), (5, 0, None), ("1h", 5, "2h", 9)])
+def test_another_kind_of_dedupe_remembers_what_was_seen(tmp_path, reaches):
+    messages = [sale({"a": 1}, 0, "timed"), sale({"a": 1}, None, "untimed")]
+    for turn, dedupe in enumerate(reaches):
+        with Miner(state=tmp_path, dedupe=dedupe) as miner:
+            assert dedupe == 0 or miner.add(messages) == (0 if turn else 2)
+
+
+def test_a_tables_descriptions_label_its_snapshots_and_later_queries(tmp_path):
+    (tmp_path / "in.csv").write_text("InvoiceNo,StockCode,Description,UnitPrice\n1,A1,Mug,4\n")
+    run(tmp_path, address=tmp_path / "in.csv")
+    with StateFolder(tmp_path / "state") as folder:
+        assert published(tmp_path)[0]["labels"] == folder.query(Query()).labels == {"A1": "Mug"}
 
 
 @pytest.mark.parametrize("window", [20, "200s"])

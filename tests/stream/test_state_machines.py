@@ -25,6 +25,7 @@ from streamminer.model.times import SECOND
 from streamminer.service.archive import StoredPast
 from streamminer.service.options import StreamOptions
 from streamminer.service.setup import settings_of
+from streamminer.store import holding
 from streamminer.store.recovery import restore_stream
 from streamminer.store.store import Store
 from streamminer.windows import record, rows
@@ -53,6 +54,7 @@ def small_pieces(monkeypatch):
     """So that a few rows reach the splitting of records and the release of full chunks."""
     monkeypatch.setattr(record, "MAX_ROWS", 4)
     monkeypatch.setattr(rows, "_FULL", 4)
+    monkeypatch.setattr(holding, "_LANDMARK_RECORDS", 0)
 
 
 class Shop(RuleBasedStateMachine):
@@ -157,7 +159,7 @@ class TriggerMachine(Shop):
         self.store = Store(self.folder, self.settings)
         self.head, self.checkpoint = self.store.head(), self.store.checkpoint()
         self.intake = self.store.restore_intake(self.head)
-        self.stream = restore_stream(self.store, self.checkpoint)
+        self.stream, self.past = restore_stream(self.store, self.checkpoint), StoredPast(self.store)
 
     @rule()
     def deliver(self, signal=None):
@@ -170,7 +172,7 @@ class TriggerMachine(Shop):
                 for trigger in self.stream.apply(self.store.log.read(self.checkpoint.record)):
                     self.fire(trigger)
                 self.stream.ledger.index()
-            self.store.save_checkpoint(self.checkpoint, self.stream.voided)
+            self.store.save_checkpoint(self.checkpoint.record, self.stream)
         expected = [
             (*place, oracle.mine(rows, **EVERYTHING)) for *place, rows in self.reference.fired
         ]
@@ -186,7 +188,7 @@ class TriggerMachine(Shop):
 
     def fire(self, trigger):
         if trigger.revised:
-            window = StoredPast(self.store).window(trigger, self.stream)
+            window = self.past.window(trigger, self.stream)
         else:
             window = self.stream.ledger.window(*trigger[:3])
         end = None if trigger.end is None else -(-trigger.end // SECOND) - START
