@@ -189,3 +189,9 @@ def test_voids_keep_their_place_in_a_long_list():
     decoded = Reader(InputOptions()).read([SALE] * 5001 + [{"void": 1}, SALE])
     assert decoded.voids == [Void(5001, "1", None, 5001)]
     assert decoded.origins[-1] == 5002
+
+
+def test_names_that_differ_only_in_letter_case_are_pointed_out(save):
+    notes = []
+    read(save(b'{"items": ["tea", "Tea"]}', "a.jsonl"), notes.append)
+    assert "'tea' and 'Tea'" in notes[0]

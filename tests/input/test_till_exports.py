@@ -1,5 +1,7 @@
 """Things in real exports that could pass for something else."""
 
+import random
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -126,3 +128,21 @@ def test_a_message_that_leaves_doubt_is_refused(message, options, cause):
 
 def test_a_commented_item_name_does_not_apply(save):
     assert baskets(read(save("# @ITEM=1=x\n@ITEM=2=y\n1 2:5:2 3\n", "a"))) == [{"1": "2", "y": "3"}]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_scattered_rows_make_receipts_in_order_of_their_last_line(seed):
+    chance = random.Random(seed)
+    rows = [
+        (chance.randrange(-3, 9), chance.choice("xy"), str(line), chance.randrange(20))
+        for line in range(40)
+    ]
+    rows = sorted(rows) if seed % 2 else rows
+    receipts = {}
+    for receipt, till, item, time in rows:
+        receipts.setdefault(f"{till}/{receipt}", {})[item] = time
+    expected = sorted(receipts.items(), key=lambda entry: max(entry[1].values()))
+    frame = pl.DataFrame(rows, schema=["receipt", "till", "item", "time"], orient="row")
+    batch = read(frame, transaction=["till", "receipt"])
+    found = zip(batch.ids, map(list, baskets(batch)), strict=True)
+    assert list(found) == [(name, list(lines)) for name, lines in expected]

@@ -31,12 +31,12 @@ def group_lines(parts: Sequence[Lines], options: InputOptions, notify: Notify) -
     times = np.full(count, NO_TIME) if lines.times is None else lines.times
     files = np.repeat(np.arange(len(parts)), [len(p.items) for p in parts]) if parts[1:] else None
     if options.events:
-        offsets, order = np.arange(count + 1), None
+        offsets, order = np.arange(count + 1), _time_order(times)
     else:
         scopes = [files] if options.id_scope == "file" and files is not None else []
         if options.id_scope == "day":
             scopes.append(_days(lines, options))
-        offsets, order = _receipts([*lines.id_parts, *filter(None, [lines.keys])], scopes)
+        offsets, order = _receipts([*lines.id_parts, *filter(None, [lines.keys])], scopes, times)
 
     def grouped(values: np.ndarray) -> np.ndarray:
         return values if order is None else values[order]
@@ -60,7 +60,7 @@ def group_lines(parts: Sequence[Lines], options: InputOptions, notify: Notify) -
                 f"joined the rows of {len(joined):,} receipts found in several files, such as "
                 f"{quote(ids[joined[0]])}; if each file numbers its own, give --id-scope file"
             )
-    return _in_time_order(_without_oversized(batch, ids, lines, options, notify))
+    return _without_oversized(batch, ids, lines, options, notify)
 
 
 def _concat(parts: Sequence[Lines]) -> Lines:
@@ -92,18 +92,29 @@ def _days(lines: Lines, options: InputOptions) -> Int64s:
     return local_days(lines.times, time_zone(options.timezone))
 
 
-def _receipts(columns: list[Column], scopes: list[Int64s]) -> tuple[Int64s, Int64s | None]:
-    """Offsets of the receipts, and the order that brings their lines together, unless they are."""
-    starts = run_starts([*map(Column.row_codes, columns), *scopes])
-    heads = np.flatnonzero(starts)
-    runs = np.append(heads, len(starts))
+def _receipts(
+    columns: list[Column], scopes: list[Int64s], times: Int64s
+) -> tuple[Int64s, Int64s | None]:
+    """Offsets of the receipts in order of time, and the order of lines for that, unless it is so.
+
+    It works on runs of lines, as those of a receipt mostly stand together.
+    """
+    heads = np.flatnonzero(run_starts([*map(Column.row_codes, columns), *scopes]))
+    runs = np.append(heads, len(times))
     parts = [column.take(heads).distinct().row_codes() for column in columns]
     receipts, firsts = number_rows(*parts, *(each[heads] for each in scopes))
-    if len(firsts) == len(heads):
+    latest = np.full(len(firsts), NO_TIME)
+    np.maximum.at(latest, receipts, np.maximum.reduceat(times, heads))
+    if (by_time := _time_order(latest)) is not None:
+        receipts = np.argsort(by_time)[receipts]
+    elif len(firsts) == len(heads):
         return runs, None
-    by_receipt = np.sort(receipts * len(heads) + np.arange(len(heads))) % len(heads)
-    offsets, order = pick_rows(runs, by_receipt)
+    offsets, order = pick_rows(runs, np.sort(receipts << 32 | np.arange(len(heads))) & 0xFFFFFFFF)
     return offsets[offsets_of(np.bincount(receipts))], order
+
+
+def _time_order(times: Int64s) -> Int64s | None:
+    return None if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
 
 
 def _objects(columns: Sequence[Column], rows: Int64s) -> Texts:
@@ -165,9 +176,3 @@ def _without_oversized(
     reason = f"{first}: more than the limit of {MAX_LINES:,} items"
     settle(reason, int(lengths[oversized].sum()), options.skip_bad, notify)
     return batch.take(np.flatnonzero(lengths <= MAX_LINES))
-
-
-def _in_time_order(batch: Batch) -> Batch:
-    if (batch.times[1:] >= batch.times[:-1]).all():
-        return batch
-    return batch.take(np.argsort(batch.times, kind="stable"))

@@ -43,7 +43,7 @@ def read_clock(text: str) -> Clock | None:
     match = _CLOCK.fullmatch(text)
     if not match:
         return None
-    hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
+    hour, minute, second = int(match[1]), int(match[2]), int(match[3] or 0)
     fraction, half, utc, sign, zone_hours, zone_minutes = match.groups()[3:]
     if hour > (12 if half else 23) or minute > 59 or second > 59:
         return None

@@ -13,7 +13,7 @@ from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.layout import Layout, choose_layout
 from streamminer.formats.reading.money_columns import read_money, refuse_receipt_totals
-from streamminer.formats.reading.names import tidy_items
+from streamminer.formats.reading.names import note_letter_case, tidy_items
 from streamminer.formats.reading.numbering import number_integers
 from streamminer.formats.reading.other_rows import drop_other_rows, refuse_total_rows
 from streamminer.formats.reading.timestamps import read_times
@@ -87,7 +87,7 @@ def read_lines(
     for number in layout.columns["label"]:
         valuation.labels.update(_labels(names, items, table.column(number)))
     if is_new:
-        _note_letter_case(table, names, notify)
+        note_letter_case(table.name, names, notify)
     names, items = valuation.items(names, items, faults)
     faults.settle(options.skip_bad, notify)
 
@@ -148,16 +148,6 @@ def _check_length(column: Column, what: str, faults: Faults) -> None:
     if (column.values.str.len_bytes() > MAX_NAME_LENGTH).any():
         too_long = column.rows_where(column.values.str.len_chars() > MAX_NAME_LENGTH)
         faults.add(too_long, f"{what} is longer than the limit of {MAX_NAME_LENGTH:,} characters")
-
-
-def _note_letter_case(table: Table, names: Sequence[str], notify: Notify) -> None:
-    by_folded = dict(zip(map(str.casefold, names), names, strict=True))
-    if len(by_folded) < len(names):
-        name = next(name for name in names if by_folded[name.casefold()] != name)
-        notify(
-            f"{table.name}: names that differ in letter case, such as {quote(name)} and "
-            f"{quote(by_folded[name.casefold()])}, count as different items"
-        )
 
 
 def _labels(names: Sequence[str], items: Int32s, column: Column) -> dict[str, str]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamminer.formats.reading.faults import Faults
+from streamminer.formats.reading.decoded import Notify
+from streamminer.formats.reading.faults import Faults, quote
 from streamminer.model.arrays import Int32s
 from streamminer.model.batch import merge_names
 from streamminer.model.input_options import MAX_NAME_LENGTH
@@ -26,6 +27,16 @@ def tidy_items(names: Sequence[str], items: Int32s, faults: Faults) -> tuple[Seq
     if reasons:
         faults.add(np.isin(items, list(reasons)), lambda line: reasons[items[line]])
     return tidied, items
+
+
+def note_letter_case(source: str, names: Sequence[str], notify: Notify) -> None:
+    by_folded = dict(zip(map(str.casefold, names), names, strict=True))
+    if len(by_folded) < len(names):
+        name = next(name for name in names if by_folded[name.casefold()] != name)
+        notify(
+            f"{source}: names that differ in letter case, such as {quote(name)} and "
+            f"{quote(by_folded[name.casefold()])}, count as different items"
+        )
 
 
 def faults_of(texts: Sequence[str], what: str) -> dict[int, str]:

@@ -31,9 +31,9 @@ def number_values(values: pl.Series) -> tuple[Int64s, Int64s]:
 
 def number_rows(first: Int64s, *others: Int64s) -> tuple[Int64s, Int64s]:
     """Likewise for columns of 32-bit numbers. Rows equal in all of them share a number."""
-    numbers, firsts = number_integers(first.astype(np.uint64))
+    numbers, firsts = number_integers(first.astype(np.int64, copy=False).view(np.uint64))
     for column in others:
-        numbers, firsts = number_integers((numbers << 32 | column & 0xFFFFFFFF).astype(np.uint64))
+        numbers, firsts = number_integers((numbers << 32 | column & 0xFFFFFFFF).view(np.uint64))
     return numbers, firsts
 
 

@@ -13,6 +13,7 @@ from streamminer.formats.reading.decoded import Decoded, Notify, Void
 from streamminer.formats.reading.faults import settle
 from streamminer.formats.reading.files import FilePath, as_utf8, detect_format, name_of, read_bytes
 from streamminer.formats.reading.messages import MessageDecoder
+from streamminer.formats.reading.names import note_letter_case
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
@@ -129,6 +130,7 @@ class Reader:
         decoded = self._messages(messages, lambda number: f"{name}, {unit} {number + 1}")
         if len(decoded.batch):
             _refuse_absent_fields(decoded.batch, name, self._options)
+            note_letter_case(name, decoded.batch.names, self._notify)
             self._note_if_unpriced(name, len(decoded.batch))
             if name in self._unpriced:
                 self._notify(f"{name}: no prices, so each unit is worth 1")

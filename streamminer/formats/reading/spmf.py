@@ -16,7 +16,7 @@ from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.names import tidy_items
 from streamminer.formats.reading.spmf_scan import DEFERRED, Names, Rows
 from streamminer.formats.reading.valuation import PROFITS_BESIDE_UTILITIES, Money, Valuation
-from streamminer.model.arrays import Int64s, offsets_of
+from streamminer.model.arrays import Int32s, Int64s, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_LINES, InputOptions
@@ -65,25 +65,30 @@ def _line_at(text: bytes, position: int) -> int:
 
 def _scan_on_all_cores(text: bytes, decimals: int) -> tuple[Rows, list[str]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, len(text) // _BYTES_PER_THREAD)
-    if threads < 2:
-        return _scan(text, 0, len(text), decimals)
+    threads = max(1, min(cores or 1, len(text) // _BYTES_PER_THREAD))
     cuts = [text.index(b"\n", len(text) * part // threads) + 1 for part in range(1, threads)]
+    first, *others = pairwise([0, *cuts, len(text)])
+    # These fit the worst case, a word every two bytes; pages never written cost nothing.
+    most = len(text) // 2 + 1
+    items, utilities = np.empty(most, np.int32), np.empty(most, np.int64)
+
+    def scan(start: int, end: int) -> tuple[Rows, list[str]]:
+        return _scan(text, start, end, decimals, items[start // 2 :], utilities[start // 2 :])
+
     with ThreadPoolExecutor(threads) as pool:
-        spans = pairwise([0, *cuts, len(text)])
-        return _join(
-            list(pool.map(lambda span: _scan(text, span[0], span[1], decimals), spans)), pool
-        )
+        futures = [pool.submit(scan, *span) for span in others]
+        parts = [scan(*first), *(future.result() for future in futures)]
+    return _join(parts, items, utilities) if others else parts[0]
 
 
-def _scan(text: bytes, start: int, end: int, decimals: int) -> tuple[Rows, list[str]]:
-    """Buffers fit the worst case, a word every two bytes; pages never written cost nothing."""
-    most, capacity = (end - start) // 2 + 2, _FIRST_NAME_CAPACITY
-    data = np.frombuffer(text, np.uint8)
-    height = np.count_nonzero(data[start:end] == ord("\n")) + 1
+def _scan(
+    text: bytes, start: int, end: int, decimals: int, items: Int32s, utilities: Int64s
+) -> tuple[Rows, list[str]]:
+    data, capacity = np.frombuffer(text, np.uint8), _FIRST_NAME_CAPACITY
+    height = spmf_scan.count_lines(data[start:end]) + 1
     starts, times, offsets = np.zeros((3, height), np.int64)
-    kinds, items = np.empty(height, np.uint8), np.empty(most, np.int32)
-    rows = Rows(starts, kinds, times, offsets, items, np.zeros(most, np.int64))
+    kinds = np.empty(height, np.uint8)
+    rows = Rows(starts, kinds, times, offsets, items, utilities)
     while True:
         names = Names(
             np.zeros(2 * capacity, np.int32),
@@ -98,26 +103,25 @@ def _scan(text: bytes, start: int, end: int, decimals: int) -> tuple[Rows, list[
     spelling = names.spelling[: names.offsets[name_count]].tobytes().decode()
     lines = offsets[count]
     by_row = (starts[:count], kinds[:count], times[:count], offsets[: count + 1])
-    return Rows(*by_row, items[:lines], rows.utilities[:lines]), spelling.split("\n")[:-1]
+    return Rows(*by_row, items[:lines], utilities[:lines]), spelling.split("\n")[:-1]
 
 
-def _join(parts: list[tuple[Rows, list[str]]], pool: ThreadPoolExecutor) -> tuple[Rows, list[str]]:
-    merged = list(dict.fromkeys(chain.from_iterable(names for _, names in parts)))
-    number = dict(zip(merged, range(len(merged)), strict=True)).__getitem__
-    bounds = offsets_of(np.array([len(rows.items) for rows, _ in parts]))
-    items, utilities = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.int64)
-
-    def copy(part: int) -> None:
-        (rows, names), lines = parts[part], slice(bounds[part], bounds[part + 1])
-        spmf_scan.renumber(rows.items, np.fromiter(map(number, names), np.int32), items[lines])
-        utilities[lines] = rows.utilities
-
-    list(pool.map(copy, range(len(parts))))
+def _join(
+    parts: list[tuple[Rows, list[str]]], items: Int32s, utilities: Int64s
+) -> tuple[Rows, list[str]]:
+    """The first part stays where it is in the buffers, and the others move down behind it."""
+    numbers = dict(zip(parts[0][1], range(len(parts[0][1])), strict=True))
+    stop = len(parts[0][0].items)
+    for rows, names in parts[1:]:
+        start, stop = stop, stop + len(rows.items)
+        own = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
+        spmf_scan.renumber(rows.items, own, items[start:stop])
+        utilities[start:stop] = rows.utilities
     starts = np.concatenate([rows.starts for rows, _ in parts])
     kinds = np.concatenate([rows.kinds for rows, _ in parts])
     times = np.concatenate([rows.times for rows, _ in parts])
     offsets = offsets_of(np.concatenate([np.diff(rows.offsets) for rows, _ in parts]))
-    return Rows(starts, kinds, times, offsets, items, utilities), merged
+    return Rows(starts, kinds, times, offsets, items[:stop], utilities[:stop]), list(numbers)
 
 
 def _check_rows(rows: Rows, faults: Faults) -> None:

@@ -45,8 +45,7 @@ class Names(NamedTuple):
 
 @inlined
 def _byte(text: Bytes, at: int) -> int:
-    # An unsigned index spares numba its test for negative ones.
-    return text[np.uint64(at)]  # type: ignore[no-any-return]
+    return text[at]  # type: ignore[no-any-return]
 
 
 @inlined
@@ -124,8 +123,8 @@ def _number(text: Bytes, start: int, decimals: int) -> tuple[int, int]:
         value, after = _digits(text, end + 1, value)
         digits, shift, end = digits + after - end - 1, shift - (after - end - 1), after
     ended = not _in_word(_byte(text, end))
-    if ended and 0 < digits <= 18 and shift >= 0 and value <= _LARGEST[np.uint64(shift)]:
-        return (-value if negative else value) * _POWERS[np.uint64(shift)], end
+    if ended and 0 < digits <= 18 and shift >= 0 and value <= _LARGEST[shift]:
+        return (-value if negative else value) * _POWERS[shift], end
     while _in_word(_byte(text, end)):
         end += 1
     return DEFERRED + start, end
@@ -152,7 +151,7 @@ def _utilities(text: Bytes, at: int, rows: Rows, row: int, decimals: int) -> int
     line, last = rows.offsets[row], rows.offsets[row + 1]
     at = _skip_blanks(text, at + 1)
     while line < last and _in_word(_byte(text, at)):
-        rows.utilities[np.uint64(line)], at = _number(text, at, decimals)
+        rows.utilities[line], at = _number(text, at, decimals)
         line, at = line + 1, _skip_blanks(text, at)
     rows.kinds[row] = WRONG_COUNT if line < last or _in_word(_byte(text, at)) else WITH_UTILITIES
     if _byte(text, at) == _COLON:
@@ -175,7 +174,7 @@ def scan(
                 if count == len(names.hashes):
                     return -1, count
                 item, at = _item(text, at, names, count)
-                rows.items[np.uint64(line)] = item
+                rows.items[line], rows.utilities[line] = item, 0
                 count, line, at = max(count, item + 1), line + 1, _skip_blanks(text, at)
             rows.offsets[row + 1] = line
             if _byte(text, at) == _COLON:
@@ -185,6 +184,14 @@ def scan(
             at += 1
         at += 1
     return row, count
+
+
+@kernel
+def count_lines(text: Bytes) -> int:
+    count = 0
+    for at in range(len(text)):
+        count += text[at] == _NEWLINE
+    return count
 
 
 @kernel
