@@ -3,19 +3,16 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from os import PathLike
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 
-from streamminer.formats.writing.decoding import decode_snapshot
-from streamminer.mining.snapshot import Snapshot
 from streamminer.mining.trend import trend
-from streamminer.model.answers import Explanation, Suggestions
+from streamminer.model.answers import Explanation
 from streamminer.model.execution import Execution
-from streamminer.model.query import Query
 from streamminer.model.times import time_zone, to_datetime
+from streamminer.service.asking import Answer, Askable, query_named
 from streamminer.service.gauges import stored_gauges, to_status
 from streamminer.service.status import Published, Rejected, Status
 from streamminer.service.turns import OutOfTimeError, Turn
@@ -24,12 +21,10 @@ from streamminer.store.recovery import newest_stream
 from streamminer.store.store import Store
 from streamminer.windows.chunk import FOREVER
 from streamminer.windows.ledger import Ledger, Window
-from streamminer.windows.view import Ranking, View, window_of
-
-Answer = TypeVar("Answer")
+from streamminer.windows.view import View, window_of
 
 
-class StateFolder:
+class StateFolder(Askable):
     """It changes nothing. Any thread may call it."""
 
     def __init__(self, folder: str | PathLike[str] | Store, execution: Execution | None = None):
@@ -52,17 +47,9 @@ class StateFolder:
     def keys(self) -> list[str]:
         return stored_keys(self._store)
 
-    def snapshot(
-        self, name: str | None = None, key: str | None = None, sequence: int | None = None
-    ) -> Snapshot | None:
-        """The latest, or that of this sequence, at its highest revision."""
-        body = self.snapshot_json(name, key, sequence)
-        return None if body is None else decode_snapshot(body)
-
     def snapshot_json(
         self, name: str | None = None, key: str | None = None, sequence: int | None = None
     ) -> bytes | None:
-        """The same, as it was published."""
         if sequence is not None and not 0 < sequence < FOREVER:
             return None
         return self._store.outbox.find(self._named(name), key, sequence)
@@ -95,36 +82,11 @@ class StateFolder:
             for number, found in self._store.rejects.newest(limit).items()
         ]
 
-    def query(
-        self,
-        query: Query,
-        key: str | None = None,
-        since: Time = None,
-        until: Time = None,
-        cancel: threading.Event | None = None,
-        measured: int = 0,
-    ) -> Snapshot:
-        """Mine the newest window, or the stored transactions of `[since, until)`."""
-        with self._turn(cancel) as turn:
-            measured = measured or self._execution.measured
-            execution = replace(
-                self._execution, cancel=turn.cancel, measured=measured, refresh=False
-            )
-
-            def mine(window: Window) -> Snapshot:
-                return replace(self._view(window).mine(turn.limited(query), execution), query=query)
-
-            if since is None and until is None:
-                return self._with_ledger(lambda ledger: mine(ledger.newest(key)), turn)
-            span = parse_span(self._store, since, until)
-            batches = turn.watched(stored_batches(self._store, key, span))
-            return mine(window_of(batches, self._store.settings.plan.decimals, key, *span))
-
     def explain(self, items: Iterable[str], key: str | None = None) -> Explanation:
         """The itemset in the newest window, with its trend over all stored history."""
         items, decimals = list(items), self._store.settings.plan.decimals
         with self._turn(None) as turn:
-            found = self._with_ledger(lambda it: self._view(it.newest(key)).explain(items), turn)
+            found = self._with_newest(key, lambda view: view.explain(items), turn)
             try:
                 history = turn.watched(stored_batches(self._store, key))
                 points = trend(history, items, decimals, self._zone)
@@ -132,22 +94,16 @@ class StateFolder:
                 return found
             return msgspec.structs.replace(found, trend=points)
 
-    def suggest(
-        self,
-        items: Iterable[str],
-        key: str | None = None,
-        top: int = 10,
-        by: Ranking = "utility",
-        min_support: int = 1,
-    ) -> Suggestions:
-        def suggest(ledger: Ledger) -> Suggestions:
-            return self._view(ledger.newest(key)).suggest(items, top, by, min_support)
-
-        with self._turn(None) as turn:
-            return self._with_ledger(suggest, turn)
-
     def _turn(self, cancel: threading.Event | None) -> AbstractContextManager[Turn]:
         return nullcontext(Turn(cancel or self._execution.cancel or threading.Event()))
+
+    def _with_newest(self, key: str | None, work: Callable[[View], Answer], turn: Turn) -> Answer:
+        return self._with_ledger(lambda ledger: work(self._view(ledger.newest(key))), turn)
+
+    def _span(self, key: str | None, since: Time, until: Time, turn: Turn) -> View:
+        span = parse_span(self._store, since, until)
+        batches = turn.watched(stored_batches(self._store, key, span))
+        return self._view(window_of(batches, self._store.settings.plan.decimals, key, *span))
 
     def _with_ledger(self, work: Callable[[Ledger], Answer], turn: Turn) -> Answer:
         return work(newest_stream(self._store, keep_tree=False).ledger)
@@ -159,6 +115,4 @@ class StateFolder:
         return View(window, self._labels(), self._zone)
 
     def _named(self, name: str | None) -> str | None:
-        """Without a name, the query that has none, or else the first."""
-        names = [name for name, _ in self._store.settings.queries]
-        return names[0] if name is None and names and None not in names else name
+        return query_named(name, [each for each, _ in self._store.settings.queries])

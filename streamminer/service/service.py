@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing, suppress
-from datetime import UTC, datetime
 
 from streamminer.connectors.opening import open_dead_letters, open_requests, open_sink, open_source
 from streamminer.connectors.options import KafkaOptions, is_kafka
@@ -18,19 +17,19 @@ from streamminer.model.errors import CancelledError, InputError, StreamMinerErro
 from streamminer.model.execution import Execution
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
+from streamminer.service.asking import Answer
 from streamminer.service.control import Control, control_position
-from streamminer.service.crew import Crew
 from streamminer.service.desk import Desk
 from streamminer.service.engine import Engine
-from streamminer.service.folder import Answer, StateFolder
-from streamminer.service.gauges import Gauges, Rate, to_status
-from streamminer.service.health import Health
+from streamminer.service.folder import StateFolder
+from streamminer.service.gauges import Gauges, to_status
 from streamminer.service.ingest import Ingest
+from streamminer.service.lifecycle import Lifecycle
 from streamminer.service.options import TIME_LIMIT, StreamOptions
 from streamminer.service.publisher import DEAD_LETTERS, SNAPSHOTS, Publisher
 from streamminer.service.setup import settings_of
-from streamminer.service.status import State, Status
-from streamminer.service.turns import Turn, Turns
+from streamminer.service.status import Status
+from streamminer.service.turns import Turn
 from streamminer.store.database import DiskError
 from streamminer.store.marks import Head, Settings
 from streamminer.store.store import Store
@@ -41,7 +40,7 @@ log = logging.getLogger(__name__)
 _GAUGE_SECONDS = 1.0
 
 
-class Service(StateFolder):
+class Service(StateFolder, Lifecycle):
     """The constructor locks and checks the state folder, and `close` frees it.
 
     `source` and `sink` take the place of the addresses in `options`.
@@ -62,8 +61,8 @@ class Service(StateFolder):
         if options.state is None or (options.source is None and source is None):
             raise InputError("run needs a SOURCE, and --state with a folder to keep its data in")
         settings = settings_of(options, queries, input_options or InputOptions())
-        self._options, self._kafka, self._notify = options, kafka or KafkaOptions(), notify
-        self._health, self._rate = Health(), Rate()
+        Lifecycle.__init__(self, options)
+        self._kafka, self._notify = kafka or KafkaOptions(), notify
         # A misspelt address must not get as far as changing a folder's settings. A source that
         # exists is opened only once, as a pipe would lose what the first opening read.
         if source is None and options.source != "-" and not os.path.exists(str(options.source)):
@@ -72,13 +71,9 @@ class Service(StateFolder):
             self._open_sink(writer_id="").close()
         self._made_folder = not os.path.exists(options.state)
         super().__init__(Store(options.state, settings), execution)
-        self._crew = Crew(self._health.stop)
-        self._turns = Turns(options.max_queries, options.query_time_limit)
         self._records_stored, self._snapshots_stored = threading.Event(), threading.Event()
         self._desk = Desk(self._records_stored)
-        self._subscribers: list[Callable[[Snapshot], None]] = []
-        self._state: State = "starting"
-        self._started_at, self._stopping, self._mining = datetime.now(UTC), False, False
+        self._mining = False
         self._ingest: Ingest | None = None
         self._saved_gauges: Gauges | None = None
         try:
@@ -100,27 +95,12 @@ class Service(StateFolder):
         try:
             self._supervise(self._crew.start("service", self._conduct))
         finally:
-            self.stop()
-            self._state = "stopping"
-            self._turns.cancel_all()
-            self._crew.dismiss()
+            self._wind_down()
             self._mining = False
-            self._state = "stopped" if self._crew.failure is None else "failed"
             self._save_gauges()
         if self._crew.failure is not None:
             raise self._crew.failure
         log.info("stopped", extra={"transactions": self._store.head().intake.serial})
-
-    def stop(self) -> None:
-        """Safe in a signal handler, which may interrupt this very call."""
-        if not self._stopping:
-            self._stopping = True
-            self._health.stop.set()
-
-    def subscribe(self, callback: Callable[[Snapshot], None]) -> Callable[[], None]:
-        """`callback` gets each snapshot once it is stored, and must be quick. Gives the undo."""
-        self._subscribers.append(callback)
-        return lambda: self._subscribers.remove(callback)
 
     def status(self) -> Status:
         return to_status(self._store, self._gauges())

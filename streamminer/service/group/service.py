@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,22 +13,19 @@ import msgspec
 
 from streamminer.connectors.kafka.group import Group
 from streamminer.connectors.options import KafkaOptions, parse_topic
-from streamminer.mining.snapshot import Snapshot
 from streamminer.model.execution import Execution
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
 from streamminer.model.times import to_datetime
-from streamminer.service.crew import Crew
-from streamminer.service.gauges import Rate
 from streamminer.service.group.holdings import Holdings
 from streamminer.service.group.partition import Output
 from streamminer.service.group.questions import Questions
 from streamminer.service.group.rules import check_options, terms_of
 from streamminer.service.group.worker import Worker
-from streamminer.service.health import Health
+from streamminer.service.lifecycle import Lifecycle
 from streamminer.service.options import StreamOptions
 from streamminer.service.setup import settings_of
-from streamminer.service.status import Rejected, State, Status
+from streamminer.service.status import Rejected, Status
 from streamminer.windows.record import NEVER
 
 log = logging.getLogger(__name__)
@@ -36,7 +33,7 @@ log = logging.getLogger(__name__)
 _RECENT_REJECTS = 100
 
 
-class GroupService(Questions):
+class GroupService(Questions, Lifecycle):
     def __init__(
         self,
         options: StreamOptions,
@@ -47,9 +44,8 @@ class GroupService(Questions):
         execution: Execution,
     ) -> None:
         check_options(options, input_options)
+        Lifecycle.__init__(self, options)
         self._settings = settings_of(options, queries, input_options)
-        self._health, self._rate = Health(), Rate()
-        self._crew = Crew(self._health.stop)
         source, output = parse_topic(str(options.source)), parse_topic(options.to)
         rejects = parse_topic(options.dead_letter) if options.dead_letter else None
         self._group = Group(str(options.group), source, output, rejects, kafka, self._health.stop)
@@ -58,15 +54,13 @@ class GroupService(Questions):
         holdings = Holdings(
             self._group, terms, replace(execution, cancel=self._health.stop), self._health
         )
-        super().__init__(holdings, [name for name, _ in self._settings.queries], options, execution)
+        super().__init__(
+            holdings, [name for name, _ in self._settings.queries], self._turns, execution
+        )
         plan = self._settings.plan
         self._worker = Worker(self._group, self._holdings, self._health, plan, self._announce)
-        self._subscribers: list[Callable[[Snapshot], None]] = []
         self._rejects: deque[Rejected] = deque(maxlen=_RECENT_REJECTS)
-        self._started_at = datetime.now(UTC)
         self._published_at: datetime | None = None
-        self._state: State = "starting"
-        self._stopping = False
 
     def __enter__(self) -> Self:
         return self
@@ -86,23 +80,9 @@ class GroupService(Questions):
                 self._rate.sample(self._worker.admitted)
                 worker.join(0.2)
         finally:
-            self.stop()
-            self._state = "stopping"
-            self._turns.cancel_all()
-            self._crew.dismiss()
-            self._state = "stopped" if self._crew.failure is None else "failed"
+            self._wind_down()
         if self._crew.failure is not None:
             raise self._crew.failure
-
-    def stop(self) -> None:
-        """Safe in a signal handler, which may interrupt this very call."""
-        if not self._stopping:
-            self._stopping = True
-            self._health.stop.set()
-
-    def subscribe(self, callback: Callable[[Snapshot], None]) -> Callable[[], None]:
-        self._subscribers.append(callback)
-        return lambda: self._subscribers.remove(callback)
 
     def status(self) -> Status:
         """Counts of input cover the whole life of the partitions that it owns now."""
