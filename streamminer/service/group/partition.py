@@ -86,7 +86,8 @@ class Partition:
         self._screen = KeyedScreen(self._plan, settings.input, live=True)
         self._decoder = MessageDecoder(settings.input, None, head.priced)
         self._diary = Diary(shelf, settings, self._screen, means.reread)
-        self.intake, self.stream = self._diary.intake_before(None), Stream(self._plan, head.stream)
+        self.intake = self._diary.intake_before(None)
+        self.stream = Stream(self._plan, head.stream, find_past=lambda *it: self._past.find(*it))
         self._reporter = Reporter(
             dict(settings.queries),
             self.results,
@@ -94,7 +95,7 @@ class Partition:
             means.tally,
             only_on_change=means.terms.only_on_change,
         )
-        self._past = Past(self._diary, self.stream, means.first_offset)
+        self._past: Past = Past(self._diary, self.stream, means.first_offset)
 
     def rebuild(self, *, accept_loss: bool) -> None:
         """Refill the windows, the open baskets and the memory of resends from the topic."""
