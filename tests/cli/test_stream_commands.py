@@ -2,10 +2,12 @@
 
 import base64
 import json
+import os
 import re
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -136,3 +138,12 @@ def test_the_demo_shows_the_promotion_climb_and_leaves_nothing(cli, monkeypatch,
     assert out.index("Soon on promotion") < out.index("No. ")
     assert ranks[0] >= 5 and ranks[-1] == 1
     assert sorted(path.name for path in Path().rglob("*")) == ["sales.csv", "temporary"]
+
+
+def test_what_is_piped_into_a_new_state_folder_all_counts(cli, monkeypatch):
+    reader, writer = os.pipe()
+    os.write(writer, baskets({"a": 1}, {"a": 2}).encode())
+    os.close(writer)
+    with open(reader) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        assert found(cli("run", "-", "--state", "state").document()) == [(("a",), 3, 2)]
