@@ -78,26 +78,17 @@ class Log:
             raise CorruptStoreError(self._database.folder, "a record is missing")
 
     def read(self, number: int) -> Record:
-        if (record := self.find(number)) is None:
+        if (record := self._find(number)) is None:
             raise CorruptStoreError(self._database.folder, f"record {number} is missing")
         return record
 
-    def find(self, number: int) -> Record | None:
-        """None if it has been trimmed."""
-        body = self._database.value("SELECT body FROM records WHERE number = ?", number)
-        if body is None:
-            return None
-        return unpack_record(self._database.unseal(body), self._plan.decimals)
-
-    def number_at(self, serial: int) -> int:
-        """No record before this one has that serial or a later one."""
-        sql = "SELECT serial + size FROM records WHERE number >= ? ORDER BY number LIMIT 1"
-
-        def stop(number: int) -> int:
-            found = self._database.value(sql, number)
-            return FOREVER if found is None else int(found)
-
-        return bisect_right(range(self.last_number() + 1), serial, key=stop)
+    def between(self, first: int, stop: int) -> Iterator[Record]:
+        """The records that have these serials."""
+        for header in self.headers(self._number_at(first)):
+            if header.serial >= stop:
+                return
+            if header.size and (record := self._find(header.number)) is not None:
+                yield record
 
     def headers(
         self, first: int = 1, last: int = FOREVER, *, backwards: bool = False
@@ -132,6 +123,9 @@ class Log:
     def add_voided(self, serials: Collection[int]) -> None:
         self._database.many("INSERT OR IGNORE INTO voided VALUES (?)", zip(serials))
 
+    def is_voided(self, serial: int) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM voided WHERE serial = ?", serial))
+
     def voided_in(self, record: Record) -> list[int]:
         sql = "SELECT serial FROM voided WHERE serial >= ? AND serial < ?"
         return [serial for (serial,) in self._database.rows(sql, record.serial, record.stop)]
@@ -147,7 +141,7 @@ class Log:
     ) -> Iterator[Batch]:
         """What is stored of `[start, end)` before a serial, less the voided: known, or these."""
         for number in self.overlapping(start, end):
-            if (record := self.find(number)) is None:
+            if (record := self._find(number)) is None:
                 continue
             if record.serial >= before:
                 return
@@ -183,3 +177,20 @@ class Log:
             Header._make([*fields, self._database.decode(keys, dict[str, int]) if keys else {}])
             for *fields, keys in self._database.rows(sql, *values)
         ]
+
+    def _find(self, number: int) -> Record | None:
+        """None if it has been trimmed."""
+        body = self._database.value("SELECT body FROM records WHERE number = ?", number)
+        if body is None:
+            return None
+        return unpack_record(self._database.unseal(body), self._plan.decimals)
+
+    def _number_at(self, serial: int) -> int:
+        """No record before this one has that serial or a later one."""
+        sql = "SELECT serial + size FROM records WHERE number >= ? ORDER BY number LIMIT 1"
+
+        def stop(number: int) -> int:
+            found = self._database.value(sql, number)
+            return FOREVER if found is None else int(found)
+
+        return bisect_right(range(self.last_number() + 1), serial, key=stop)

@@ -51,13 +51,18 @@ class Outbox:
     def find(self, name: str | None, key: str | None, sequence: int | None = None) -> bytes | None:
         """The highest revision of this sequence, or of the last."""
         if sequence is None:
-            return self._first("sequence NOT NULL", name, key)
-        return self._first("sequence = ?", name, key, sequence)
+            return self._first(f"{_STANDING} AND sequence NOT NULL", name, key)
+        return self._first(f"{_STANDING} AND sequence = ?", name, key, sequence)
 
     def of_window(
         self, name: str | None, key: str | None, start: int | None, end: int | None
     ) -> bytes | None:
-        return self._first("end = ? AND start IS ? AND +sequence NOT NULL", name, key, end, start)
+        # Left to choose, SQLite walks back through every sequence to save itself a sort.
+        return self._first(
+            "FROM snapshots INDEXED BY snapshots_by_window "
+            "WHERE name IS ? AND key IS ? AND end = ? AND start IS ? AND sequence NOT NULL",
+            *(name, key, end, start),
+        )
 
     def listing(
         self, name: str | None, key: str | None, limit: int, before: int
@@ -89,7 +94,6 @@ class Outbox:
             record,
         )
 
-    def _first(self, condition: str, *values: str | int | None) -> bytes | None:
-        sql = f"SELECT body {_STANDING} AND {condition} {_NEWEST_FIRST} LIMIT 1"
-        body = self._database.value(sql, *values)
+    def _first(self, clauses: str, *values: str | int | None) -> bytes | None:
+        body = self._database.value(f"SELECT body {clauses} {_NEWEST_FIRST} LIMIT 1", *values)
         return None if body is None else bytes(self._database.unseal(body))

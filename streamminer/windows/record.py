@@ -26,9 +26,9 @@ class Void(NamedTuple):
     key: str | None
     clock: int = NEVER
 
-    def fits(self, key: str | None, *, keyed: bool) -> bool:
-        """Whether it can mean a transaction of this key. Unkeyed, it need not name one."""
-        return key == self.key or (self.key is None and not keyed)
+    def is_of_any_key(self, *, keyed: bool) -> bool:
+        """Where windows are not by key, it need not name one."""
+        return self.key is None and not keyed
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -77,11 +77,12 @@ class Rows:
 
     def void(self, void: Void, rows: Range, *, keyed: bool) -> tuple[int, int] | None:
         """Take out the latest row that it can mean; give its serial and time."""
+        any_key = void.is_of_any_key(keyed=keyed)
         for chunk in reversed(self._gathered()):
             for row in () if chunk.misses(rows) else chunk.find(void.id):
                 time, key = int(chunk.times[row]), None if chunk.keys is None else chunk.keys[row]
                 inside = rows.first <= chunk.first + row < rows.stop and time >= rows.start
-                if inside and chunk.valid[row] and void.fits(key, keyed=keyed):
+                if inside and chunk.valid[row] and (any_key or key == void.key):
                     chunk.void(row, self._live)
                     return int(chunk.serials[row]), time
         return None

@@ -222,6 +222,10 @@ class Stream:
                 self._overdue.add((last, track.state.key))
             else:
                 yield Trigger(track.state.key, None, closed)
+        if self.plan.window.span and (closed is None or closed < last):
+            yield from self._close_until(last - 1)
+            # It is empty if the newest transaction fell between two windows, or was voided.
+            self.ledger.whole.state.showing = True
         yield from self._close_until(last)
 
     def _fire_now(self, track: Track) -> Trigger:

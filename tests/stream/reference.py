@@ -66,7 +66,11 @@ class Reference:
 
     def end(self):
         if self.every_span and self.rows:
-            self._close_until(self._after(max(row.time for row in self.rows)))
+            last = self._after(max(row.time for row in self.rows))
+            if self.span and self.closed < last:
+                self._close_until(last - 1)
+                self._showing.add(None)
+            self._close_until(last)
         for key in () if self.every_span else self.streams():
             if key in self._changed:
                 self._fire_now(key)

@@ -13,6 +13,7 @@ from streamminer.service.folder import StateFolder
 from streamminer.store import holding, log, past_sales, sightings, trimming
 from streamminer.store.database import Database
 from streamminer.store.log import Log
+from streamminer.store.outbox import Stored
 from streamminer.store.store import Store
 from streamminer.windows.dedupe import parse_reach
 from tests.stream.support import EVERYTHING, START, itemsets, mined, published, run, sale, shop
@@ -75,7 +76,7 @@ def test_a_quiet_key_makes_no_restart_look_through_history(tmp_path, monkeypatch
     with Miner(window, state=tmp_path, key_by="key") as miner:
         for batch in [[quiet], *(busy[n : n + 10] for n in range(0, 600, 10))]:
             miner.add(batch)
-    records = count_calls(monkeypatch, Log, "find")
+    records = count_calls(monkeypatch, Log, "_find")
     decoded = count_calls(monkeypatch, Database, "decode")
     with Miner(window, state=tmp_path, key_by="key") as miner:
         assert itemsets(miner.mine(key="busy", **EVERYTHING)) == mined(busy[-20:])
@@ -103,6 +104,29 @@ def test_trimming_does_not_look_at_what_it_keeps(tmp_path, monkeypatch, retain):
     pages = count_calls(monkeypatch, Log, "_page")
     run(tmp_path, window="200s", every=300, retain=retain)
     assert len(pages) <= 3 < stored(tmp_path / "state", "count(*) FROM records") / log._PAGE
+
+
+def test_finding_or_trimming_old_snapshots_does_not_walk_through_the_rest(tmp_path):
+    run(tmp_path)
+    with Store(tmp_path / "state") as store, store.database.transaction():
+        store.outbox.add(Stored(None, None, n, 0, n - 1, n, n, 0, b"%d" % n) for n in range(1, 999))
+        steps = []
+        store.database._connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert store.outbox.of_window(None, None, 0, 1) == b"1"
+        store.outbox.trim(2, published=998)
+        assert store.outbox.sequence_range(None, None) == (3, 998)
+        assert len(steps) < 998
+
+
+def test_pending_voids_are_resolved_without_holding_the_writer_up(tmp_path, monkeypatch):
+    messages = shop(5)
+    run(tmp_path, [*messages, {"void": "r1"}], window=2)
+    with StateFolder(store := Store(tmp_path / "state")) as folder:
+        store.database.rows("DELETE FROM meta WHERE name = 'checkpoint'")
+        store.database.rows("DELETE FROM voided")
+        monkeypatch.setattr(store.database, "transaction", None)
+        found = folder.query(Query.of(**EVERYTHING), since=START)
+    assert itemsets(found) == mined([messages[0], *messages[2:]])
 
 
 def test_records_of_one_time_are_all_trimmed(tmp_path):

@@ -77,6 +77,13 @@ def test_tumbling_windows_neither_overlap_nor_leave_a_gap(every, change):
         assert grid.start(grid.after(time_)) == grid.floor(time_) <= time_ < grid.after(time_)
 
 
+def test_the_end_publishes_its_window_though_all_came_between_two(tmp_path):
+    for _ in range(2):
+        run(tmp_path, window="10m", every="1h", messages=[sale({"a": 1}, 5, "r")])
+    (snapshot,) = published(tmp_path)
+    assert (snapshot["window"]["end"], snapshot["itemsets"]) == ("2023-11-14T23:00:00Z", [])
+
+
 def test_a_long_gap_gives_one_empty_snapshot(tmp_path):
     messages = [sale({"a": 1}, 0), sale({"b": 1}, 10**7)]
     run(tmp_path, messages, window="1s", query={"min_utility": "50%"})
