@@ -155,6 +155,18 @@ def test_a_snapshot_without_bundles_offers_to_find_them(start, page):
     expect(utilities(page, "#answer")).to_have_text(["16"])
 
 
+def test_a_snapshot_of_a_few_large_baskets_offers_what_sells_together(start, page):
+    orders = [basket(**{f"{order}-{item}": 9 for item in range(12)}) for order in range(10)]
+    running = start(window=26, queries={None: Query(top=10)})
+    running.send(*orders * 2, *TEA * 3, snapshots=1)
+    page.goto(running.url)
+    expect(page.get_by_text("Most of these come from a few large baskets.")).to_be_visible()
+    page.get_by_role("button", name="Find those").click()
+    expect(utilities(page, "#answer")).to_have_text(["48"])
+    expect(page.get_by_label("Min bond")).to_be_visible()
+    expect(rows(page, "#answer")).to_be_in_viewport()
+
+
 def test_hostile_names_stay_text(start, page):
     key, name = HOSTILE_NAMES[:2]
     queries = {"plain": Query(top=1), name: Query()}

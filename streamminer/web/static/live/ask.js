@@ -6,7 +6,7 @@ import { counted, duration } from "../views/format.js";
 import { describeQuery, describeWindow, notice } from "../views/notices.js";
 import { call, coalesced, get, post, reasonOf } from "./api.js";
 
-/** `chosenKey` gives the key to ask about. Returns a function that asks for the best bundles. */
+/** `chosenKey` gives the key to ask about. Returns a function that fills in a query and runs it. */
 export function startAsking(chosenKey, onOpen) {
   const form = byId("ask-form");
   let answer = null;
@@ -43,12 +43,17 @@ export function startAsking(chosenKey, onOpen) {
     byId(`download-${format}`).onclick = () => reporting(() => download(answer, format));
   }
 
-  return () => {
+  return async (query) => {
     form.reset();
-    form.elements.min_length.value = form.elements.min_support.value = 2;
+    for (const [name, value] of Object.entries(query)) {
+      form.elements[name].value = value;
+      form.elements[name].closest("details")?.setAttribute("open", "");
+    }
     byId("ask-card").scrollIntoView();
     byId("ask-submit").focus({ preventScroll: true });
-    ask();
+    await ask();
+    // Only now is the page long enough to bring the answer into view.
+    if (document.activeElement === byId("ask-submit")) byId("ask-card").scrollIntoView();
   };
 }
 

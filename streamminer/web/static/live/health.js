@@ -38,7 +38,9 @@ export function showVitals({ now, status }) {
   );
   refill(
     byId("about"),
-    [status.source, status.sink !== "-" && status.sink].filter(Boolean).join(" → "),
+    [status.source === "-" ? "standard input" : status.source, status.sink !== "-" && status.sink]
+      .filter(Boolean)
+      .join(" → "),
   );
   refill(
     byId("counters"),

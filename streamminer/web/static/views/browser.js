@@ -3,14 +3,17 @@
 import { el, fill, refill } from "./dom.js";
 import { count, counted, money } from "./format.js";
 import { icon } from "./icons.js";
-import { caveats, emptyState } from "./notices.js";
+import { caveats, emptyState, notice } from "./notices.js";
 import { rankedList } from "./rows.js";
 
 const PAGE_SIZES = [10, 25, 50, 100, 250, 500, 1000];
+const BUNDLES = { min_length: 2, min_support: 2 };
+const CLOSE_BUNDLES = { min_length: 2, min_support: 5, min_bond: 0.2 };
+const LARGE_ITEMSET = 10;
 
 /**
  * `onChange` is called when the reader wants another `view`; answer it by calling `show`.
- * `findBundles`, if given, is offered when the snapshot has few bundles or none.
+ * `findBundles`, if given, runs a query. It is offered when the snapshot shows few real bundles.
  */
 export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
   const view = { bundles, search: "", limit: PAGE_SIZES[0] };
@@ -24,7 +27,8 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
   );
   const showMore = () => change({ limit: PAGE_SIZES.find((size) => size > view.limit) });
   const more = el("button", { class: "button", onclick: showMore }, "Show more");
-  const find = el("button", { class: "button", onclick: findBundles }, "Find the best bundles");
+  const findAny = () => findBundles(BUNDLES);
+  const find = el("button", { class: "button", onclick: findAny }, "Find the best bundles");
   const onSearch = (event) => change({ search: event.target.value.trim(), limit: PAGE_SIZES[0] });
   const element = el(
     "div",
@@ -45,7 +49,7 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
     const shown = page.itemsets.length;
     labelTab(tabs[0], "Bundles", page.bundles, view.bundles);
     labelTab(tabs[1], "Everything", page.total, !view.bundles);
-    refill(notes, caveats(page));
+    refill(notes, caveats(page), isFromFewBaskets(page) && bundleAdvice(findBundles));
     list.show(page, view.search);
     refill(blank, shown === 0 && whyEmpty(page, view));
     const noun = view.bundles ? "bundle" : "itemset";
@@ -61,6 +65,23 @@ export function itemsetBrowser({ bundles, onChange, onOpen, findBundles }) {
   }
 
   return { element, view, show };
+}
+
+/** One wholesale order that is repeated makes many long itemsets that are nearly the same. */
+function isFromFewBaskets({ itemsets }) {
+  const rare = itemsets.filter(
+    ({ items, support }) => items.length >= LARGE_ITEMSET && support < CLOSE_BUNDLES.min_support,
+  );
+  return itemsets.length >= PAGE_SIZES[0] && 2 * rare.length > itemsets.length;
+}
+
+function bundleAdvice(findBundles) {
+  const { min_bond: bond, min_support: support } = CLOSE_BUNDLES;
+  const onclick = () => findBundles(CLOSE_BUNDLES);
+  return notice("info", "basket", "Most of these come from a few large baskets.", [
+    `A bond from ${bond} and a support from ${support} show items that sell together. `,
+    findBundles && el("button", { class: "link", onclick }, "Find those"),
+  ]);
 }
 
 function searchBox(oninput) {
