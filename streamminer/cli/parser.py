@@ -48,6 +48,8 @@ def parse(arguments: Sequence[str]) -> Call | str:
     if name in (*_HELP, "help"):
         lines = (f"  {command.name:<9}{command.summary}" for command in COMMANDS.values())
         return _OVERVIEW.format(commands="\n".join(lines))
+    if name.startswith("-") and COMMANDS.keys() & rest:
+        raise InputError("the command comes first, then its options: streamminer COMMAND [options]")
     if name not in COMMANDS:
         raise InputError(_unknown("command", name.partition("=")[0], COMMANDS, "streamminer"))
     end = rest.index("--") if "--" in rest else len(rest)

@@ -226,3 +226,14 @@ def test_a_trend_leaves_out_the_nights(cli):
     Path("days.jsonl").write_text("\n".join(json.dumps({"time": t, "items": ["a"]}) for t in times))
     trend = cli("explain", "a", "--file", "days.jsonl").out.partition("Trend")[2]
     assert [line[:10] for line in trend.splitlines()[3:]] == ["2025-03-01", "2025-03-04"]
+
+
+def test_expand_says_which_of_several_keys_it_took(cli):
+    cli("mine", "sales.csv", "--key-by", "store", "--top", "1", "-o", "keys.json")
+    result = cli("expand", "keys.json", "--format", "spmf")
+    assert "last snapshot key=Riverside" in result.err
+    assert "#SUP: 10 #UTIL: 208.6\n" in result.out
+
+
+def test_options_before_the_command_are_put_in_their_place(cli):
+    assert "the command comes first" in cli("--top", "3", "mine", "small.jsonl").refusal()
