@@ -14,7 +14,7 @@ from streamminer.model.itemsets import Itemsets
 from streamminer.model.money import MAX_UNITS
 from streamminer.model.query import DEFAULT_MAX_RESULTS, Query
 from streamminer.search import planning
-from streamminer.search.descent import Descent
+from streamminer.search.descent import search
 from streamminer.search.harvest import Goal
 from streamminer.search.maximal import maximal_flags
 from streamminer.search.ordering import in_order
@@ -116,16 +116,16 @@ def run_plan(
     lines: int,
     execution: Execution,
 ) -> Answer:
-    head_start = lines * _SECONDS_PER_LINE
+    easy = lines * _SECONDS_PER_LINE
     if execution.cluster is None:
-        start_pass = partial(ThreadedPass, plan, goal, execution=execution, workers=[])
-        outcome = Descent(start_pass, goal, plan.ceiling, deadline).run(head_start)
+        on_threads = partial(ThreadedPass, plan, execution=execution, workers=[])
+        outcome = search(on_threads, goal, plan.ceiling, deadline, easy)
     else:
         from streamminer.search.cluster import ClusterPass, connected
 
         with connected(execution.cluster, plan) as cluster:
-            start_remote = partial(ClusterPass, cluster, goal, execution=execution)
-            outcome = Descent(start_remote, goal, plan.ceiling, deadline).run(head_start)
+            remotely = partial(ClusterPass, cluster, execution=execution)
+            outcome = search(remotely, goal, plan.ceiling, deadline, easy)
     if outcome.found is None:
         return Answer(Itemsets.empty(), None, False, outcome.candidates)
     itemsets = in_order(outcome.found, names, goal.with_units, execution)

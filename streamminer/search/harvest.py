@@ -26,6 +26,8 @@ class Goal(NamedTuple):
     """Drop ties that are too long for the top, as items worth 0 make exponentially many."""
     gives_up: bool = False
     """Stop when a limit is passed, rather than raise the bar."""
+    counting: bool = False
+    """Keep no items: all that is wanted is where the bar ends up."""
 
 
 class Harvest:
@@ -51,11 +53,12 @@ class Harvest:
         if not len(found.heads):
             return
         with self._lock:
-            used = (self._itemsets, self._letters, self._letters * self._goal.with_units)
-            self._found = Found(*map(_appended, self._found, used, found))
+            kept = first_of(found, len(found.heads), 0) if self._goal.counting else found
+            used = (self._itemsets, self._letters, self._letters)
+            self._found = Found(*map(_appended, self._found, used, kept))
             self._itemsets += len(found.heads)
-            self._letters += len(found.letters)
-            if self._itemsets >= self._next_sifting or self._letters > MAX_LETTERS * 5 // 4:
+            self._letters += len(found.letters) or int(found.heads["length"].sum())
+            if self._itemsets >= self._next_sifting or self._letters > MAX_LETTERS * 9 // 8:
                 self._sift()
 
     def raise_to(self, bar: Bar, overflowed: bool) -> None:
@@ -109,6 +112,8 @@ def _all_clear(found: Found, itemsets: int, bar: Bar) -> bool:
 
 
 def _appended(column: np.ndarray, used: int, more: np.ndarray) -> np.ndarray:
+    if not len(more):
+        return column
     if used + len(more) > len(column):
         column = grown(column, used, 6 * (used + len(more)))
     column[used : used + len(more)].view(np.uint8)[:] = more.view(np.uint8)
@@ -123,7 +128,7 @@ def _keep_clearing(found: Found, itemsets: int, bar: Bar) -> tuple[int, int]:
         length = head.length
         if clears(bar, head.utility, length):
             found.heads[kept] = head
-            for entry in range(length):
+            for entry in range(length if len(found.letters) else 0):
                 found.letters[written + entry] = found.letters[read + entry]
             for entry in range(length if len(found.units) else 0):
                 found.units[written + entry] = found.units[read + entry]

@@ -39,6 +39,7 @@ NODE = record(
     pivot=np.int64,
     # Its rows are the window's own, not those of a node above.
     is_live=np.bool_,
+    knows_absences=np.bool_,
     length=np.int64,
     utility=np.int64,
     support=np.int64,
@@ -91,6 +92,7 @@ class Scratch(NamedTuple):
     ordered: Int64s
     refills: Records
     live_entries: Records
+    absences: Int64s
 
 
 def make_scratch(items: int, longest: int, rows: int) -> Scratch:
@@ -108,6 +110,7 @@ def make_scratch(items: int, longest: int, rows: int) -> Scratch:
         np.empty(items, np.int64),
         np.empty(rows, _REFILL),
         np.empty(rows, ENTRY),
+        np.empty(items, np.int64),
     )
 
 

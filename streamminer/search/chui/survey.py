@@ -8,6 +8,7 @@ from streamminer.index.rows import Table
 from streamminer.jit import inlined
 from streamminer.search.chui.state import (
     ABSORBED,
+    CUBE_BITS,
     EXACT_KEY_BITS,
     EXTENSION,
     PASSED,
@@ -18,6 +19,7 @@ from streamminer.search.chui.state import (
 from streamminer.search.rules import ALL, UNDOMINATED, Rules, combine
 
 _LOOK_AHEAD = 6
+_FEW_ROWS = 8
 
 
 @inlined
@@ -66,6 +68,9 @@ def survey(table: Table, listed: Ids, entries: Records, rules: Rules, scratch: S
     node.utility, node.bound = total, total_bound
     if rules.kind == UNDOMINATED:
         _discount_losses(table, listed, scratch)
+    node.knows_absences = rules.kind == ALL and len(listed) <= _FEW_ROWS and CUBE_BITS < met <= room
+    if node.knows_absences:
+        _bound_absences(table, listed, entries, rules, scratch)
 
 
 @inlined
@@ -93,10 +98,30 @@ def _discount_losses(table: Table, listed: Ids, scratch: Scratch) -> None:
 
 
 @inlined
+def _bound_absences(
+    table: Table, listed: Ids, entries: Records, rules: Rules, scratch: Scratch
+) -> None:
+    """For an item that is in every row, bound the itemsets that leave it out.
+
+    Most items of a huge basket cannot be left out, and would otherwise each take a visit.
+    """
+    absences = scratch.absences
+    for item in scratch.met[: scratch.node[0].met]:
+        absences[item] = 0
+    for place in range(len(listed)):
+        row, entry = table.rows[listed[place]], entries[place]
+        for line in range(row.start, entry.line if row.count else row.start):
+            rest = max(0, entry.bound - max(table.utilities[line], 0))
+            absences[table.items[line]] = combine(
+                rules.overlapping, absences[table.items[line]], rest
+            )
+
+
+@inlined
 def assign_roles(
     item_rules: Records, rules: Rules, threshold: int, path: Ids, scratch: Scratch
 ) -> bool:
-    """Absorb the items that every row holds. False if a witness shows that nothing here is closed.
+    """Absorb the items that must join. False if a witness shows that nothing here is closed.
 
     An item below the threshold is in no itemset worth reporting, nor in the closure of one.
     """
@@ -115,7 +140,8 @@ def assign_roles(
         may_join = counter.role != PASSED
         if rules.min_bond and may_join:
             may_join = counter.support / max(commonest, item_rules[item].support) >= rules.min_bond
-        if item_rules[item].required or (rules.kind != ALL and counter.support == node.support):
+        needed = rules.kind != ALL or (node.knows_absences and scratch.absences[item] < threshold)
+        if item_rules[item].required or (needed and counter.support == node.support):
             if not may_join:
                 return False
             counter.role, counter.place = ABSORBED, node.length
