@@ -42,6 +42,23 @@ def test_a_mark_for_no_value_is_no_code(save, row):
         read(save(f"receipt,item\n1,NA\n{row}\n"))
 
 
+@pytest.mark.parametrize("other", ["RECEIPT,ITEM", "Receipt,Item", "-------,----"])
+def test_a_header_or_its_rule_is_no_sale(save, other):
+    assert baskets(read(save(f"receipt,item\n{other}\n1,a\n"))) == [{"a": "1"}]
+
+
+def test_a_second_table_with_other_columns_is_refused(save):
+    path = save("receipt,item,price,tax\n1,a,2,1\nreceipt,item,tax,price\n2,a,1,2\n")
+    with pytest.raises(InputError, match="line 3: a second header has 'tax' in place of 'price'"):
+        read(path, skip_bad=True)
+
+
+def test_codes_may_be_integers_of_any_width():
+    columns = {"receipt": [2**64 - 1, 3], "item": [2**100, 2]}
+    frame = pl.DataFrame(columns, schema={"receipt": pl.UInt64, "item": pl.UInt128})
+    assert baskets(read(frame)) == [{str(2**100): "1"}, {"2": "1"}]
+
+
 def test_ids_too_long_for_a_float_are_refused():
     with pytest.raises(InputError, match="rounded"):
         read(pl.DataFrame({"receipt": [1e17, 1e17 + 1], "item": ["a", "b"]}))
@@ -58,6 +75,7 @@ def test_a_number_among_decimal_commas_is_not_read_as_thousands():
     frame = pd.DataFrame({"receipt": 1, "item": ["a", "b"], "price": [1.125, "2,5"]})
     with pytest.raises(InputError, match=r"'1\.125' is ambiguous"):
         read(frame)
+    assert baskets(read(frame, decimal_mark="point")) == [{"a": "1.125", "b": "2.5"}]
 
 
 @pytest.mark.parametrize(
@@ -75,9 +93,10 @@ def test_times_without_the_usual_separators(save, header, cells, options, expect
     assert times(read(save(f"receipt,item,{header}\n1,a,{cells}\n"), **options)) == [expected]
 
 
-def test_a_time_of_day_that_cannot_be_read_is_not_dropped(save):
+@pytest.mark.parametrize("date", ["2027-02-13", "2027-02-13 00:00:00"])
+def test_a_time_of_day_that_cannot_be_read_is_not_dropped(save, date):
     with pytest.raises(InputError, match=r"'noon' .* is not a time"):
-        read(save("receipt,item,date,time\n1,a,2027-02-13,noon\n"))
+        read(save(f"receipt,item,date,time\n1,a,{date},noon\n"))
 
 
 @pytest.mark.parametrize("priced", [HEADER + "1,a,1,2\n", "1:2:2\n"])

@@ -1,7 +1,7 @@
 """One JSON or MessagePack message, or Python object, to a typed transaction."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -71,14 +71,16 @@ class Parser:
         self._misses = 0
         self._any_json = msgspec.json.Decoder(float_hook=Decimal if exact else None).decode
 
-    def parse_alike(self, model: Any, messages: Iterator[Any], found: list[Any]) -> None:
-        """Add to `found` while messages are like `model`, the last one parsed, using up the first
-        that is not. They must be all bytes within the limit, or all dicts."""
-        if not self._shapes:
-            next(messages, None)
-            return
+    def parse_alike(self, model: Any, messages: Sequence[Any]) -> list[Any]:
+        """As many of the first messages as are like `model`, the last one parsed.
+
+        They must be all bytes within the limit, or all dicts.
+        """
+        found: list[Any] = []
         with suppress(*_UNREADABLE):
-            found.extend(map(self._shapes[0].decoder_for(model), messages))
+            if self._shapes:
+                found.extend(map(self._shapes[0].decoder_for(model), messages))
+        return found
 
     def parse(self, part: Any) -> Any:
         """A `Voiding`, a `Transaction`, or something with the same attributes."""

@@ -1,10 +1,8 @@
 """Messages to a batch. A bad one is set aside with its reason, and spoils no other."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count
 from operator import attrgetter
 from typing import Any
 
@@ -13,12 +11,13 @@ import numpy as np
 from streamminer.formats.reading.amounts import Amounts
 from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
 from streamminer.formats.reading.faults import Faults
+from streamminer.formats.reading.message_columns import MessageColumns
 from streamminer.formats.reading.message_fields import Reshaper
 from streamminer.formats.reading.message_parser import Parser, split
-from streamminer.formats.reading.message_types import Line, Transaction, lines_of
+from streamminer.formats.reading.message_types import lines_of
 from streamminer.formats.reading.names import faults_of, tidy_all, tidy_items
 from streamminer.formats.reading.valuation import Money, Valuation
-from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
+from streamminer.model.arrays import Int64s, Texts, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import (
@@ -28,12 +27,14 @@ from streamminer.model.input_options import (
 )
 from streamminer.model.times import parse_time, plain_times, time_zone
 
+_MESSAGES_A_STEP = 256
+
 
 @dataclass(slots=True)
 class _Parsed:
     """Transactions and voids in order, each with its message's number and its own bytes."""
 
-    transactions: list[Any] = field(default_factory=list)
+    columns: MessageColumns = field(default_factory=MessageColumns)
     origins: list[int] = field(default_factory=list)
     payloads: list[Any] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
@@ -62,11 +63,14 @@ class MessageDecoder:
     def decode(self, messages: Sequence[Any]) -> Decoded:
         """A message is JSON, MessagePack or a dict."""
         self.valuation.follow_profits()
-        parsed = self._parse(messages)
+        parsed = _Parsed()
+        for first in range(0, len(messages), _MESSAGES_A_STEP):
+            step = messages[first : first + _MESSAGES_A_STEP]
+            parsed.columns.extend(self._parse(step, first, parsed))
         origins = np.array(parsed.origins, np.int64)
         faults = Faults(len(origins))
         batch = self._batch(parsed, faults)
-        voided = [each.void for each in parsed.transactions]
+        voided = parsed.columns.voids
         void_ids = _texts(voided, "the id to void", faults)
         if void_ids is not None:
             blank = [
@@ -90,26 +94,26 @@ class MessageDecoder:
         payloads = [parsed.payloads[row] for row in kept.tolist()]
         return Decoded(batch.take(kept), voids, rejects, origins[kept], payloads)
 
-    def _parse(self, messages: Sequence[Any]) -> _Parsed:
-        parsed, kinds, rest = _Parsed(), set(map(type, messages)), iter(messages)
+    def _parse(self, messages: Sequence[Any], first: int, parsed: _Parsed) -> list[Any]:
+        """The transactions and voids. One message is parsed with care, then all like it at once."""
+        kinds = set(map(type, messages))
         come_in_runs = kinds == {dict} or (
             kinds == {bytes} and max(map(len, messages)) <= MAX_MESSAGE_BYTES
         )
-        number = 0
-        next(rest, None)  # From here on it is one ahead of `number`.
-        while number < len(messages):
-            self._parse_one(messages[number], number, parsed)
-            number, before = number + 1, len(parsed.transactions)
-            if come_in_runs and before:
-                self._parser.parse_alike(parsed.payloads[-1], rest, parsed.transactions)
-                start, number = number, number + len(parsed.transactions) - before
-                parsed.origins += range(start, number)
-                parsed.payloads += messages[start:number]
-            else:
-                next(rest, None)
-        return parsed
+        found: list[Any] = []
+        place = 0
+        while place < len(messages):
+            found += self._parse_one(messages[place], first + place, parsed)
+            place += 1
+            if come_in_runs and found:
+                run = self._parser.parse_alike(parsed.payloads[-1], messages[place:])
+                parsed.origins += range(first + place, first + place + len(run))
+                parsed.payloads += messages[place : place + len(run)]
+                found += run
+                place += len(run)
+        return found
 
-    def _parse_one(self, message: Any, number: int, parsed: _Parsed) -> None:
+    def _parse_one(self, message: Any, number: int, parsed: _Parsed) -> Iterator[Any]:
         try:
             parts = split(message)
         except InputError as error:
@@ -117,7 +121,7 @@ class MessageDecoder:
             return
         for part in parts:
             try:
-                parsed.transactions.append(self._parser.parse(part))
+                yield self._parser.parse(part)
             except InputError as error:
                 parsed.rejects.append(Reject(number, str(error), part))
             else:
@@ -126,24 +130,22 @@ class MessageDecoder:
 
     def _batch(self, parsed: _Parsed, faults: Faults) -> Batch:
         """A row for each of `parsed`, so some are empty or bad."""
-        transactions = parsed.transactions
-        lengths, lines = _lines(transactions)
+        columns = parsed.columns
+        lengths = np.array(columns.lengths, np.int64)
         offsets = offsets_of(lengths)
         faults.add(lengths > MAX_LINES, f"more than the limit of {MAX_LINES:,} items")
-        times = self._times(transactions, faults)
-        ids = _texts([each.id for each in transactions], "its id", faults)
-        keys = _texts([each.key for each in transactions], "its key", faults)
+        times = self._times(columns.times, faults)
+        ids, keys = _texts(columns.ids, "its id", faults), _texts(columns.keys, "its key", faults)
 
-        line_faults = Faults(len(lines))
-        names, items = tidy_items(*_items(lines), line_faults)
-        money = self._money(lines, parsed.payloads, offsets)
+        line_faults = Faults(int(offsets[-1]))
+        names, items = tidy_items(*columns.items(), line_faults)
+        money = self._money(parsed, offsets)
         utilities = self.valuation.utilities(names, items, money, line_faults)
         mined_names, items = self.valuation.items(names, items, line_faults)
         faults.add_lines(line_faults, offsets)
         return Batch(mined_names, offsets, items, utilities, times, ids, keys)
 
-    def _times(self, transactions: list[Transaction[float]], faults: Faults) -> Int64s:
-        given = [each.time for each in transactions]
+    def _times(self, given: list[Any], faults: Faults) -> Int64s:
         if (plain := plain_times(given)) is not None:
             return np.array(plain, np.int64)
         known: dict[Any, int] = dict.fromkeys(given, NO_TIME)
@@ -157,37 +159,21 @@ class MessageDecoder:
             faults.add(np.array([time in reasons for time in given]), lambda r: reasons[given[r]])
         return np.fromiter(map(known.__getitem__, given), np.int64, len(given))
 
-    def _money(self, lines: list[Line[float]], payloads: list[Any], offsets: Int64s) -> Money:
-        exact_lines = functools.cache(lambda row: lines_of(self._exact_parser.parse(payloads[row])))
+    def _money(self, parsed: _Parsed, offsets: Int64s) -> Money:
+        @functools.cache
+        def exact_lines(row: int) -> list[Any]:
+            return lines_of(self._exact_parser.parse(parsed.payloads[row]))
 
-        def amounts(name: str, values: list[Any]) -> Amounts | None:
+        def amounts(role: str) -> Amounts | None:
             def exact(wanted: Int64s) -> list[str]:
                 rows = np.searchsorted(offsets, wanted, "right") - 1
                 places = zip(rows.tolist(), (wanted - offsets[rows]).tolist(), strict=True)
-                return [str(getattr(exact_lines(row)[line], name)) for row, line in places]
+                return [str(getattr(exact_lines(row)[line], role)) for row, line in places]
 
-            if not values or (values[0] is None and values.count(None) == len(values)):
-                return None
-            return Amounts(np.fromiter(values, np.float64, len(values)), exact)
+            nearest = parsed.columns.amounts(role)
+            return None if nearest is None else Amounts(nearest, exact)
 
-        price = amounts("price", [line.price for line in lines])
-        utility = amounts("utility", [line.utility for line in lines])
-        return Money(amounts("quantity", [line.quantity for line in lines]), price, utility)
-
-
-def _lines(transactions: list[Transaction[float]]) -> tuple[Int64s, list[Line[float]]]:
-    rows: list[Any] = [each.items for each in transactions]
-    lines = list(chain.from_iterable(rows))
-    if not set(map(type, lines)).isdisjoint((str, int)):
-        lines = list(chain.from_iterable(map(lines_of, transactions)))
-    return np.fromiter(map(len, rows), np.int64, len(rows)), lines
-
-
-def _items(lines: list[Line[float]]) -> tuple[list[str], Int32s]:
-    given: list[Any] = [line.item for line in lines]
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    items = np.fromiter(map(numbers.__getitem__, given), np.int32, len(given))
-    return list(map(str, numbers)), items
+        return Money(*map(amounts, Money._fields))
 
 
 def _texts(values: list[Any], what: str, faults: Faults) -> Texts | None:

@@ -16,7 +16,7 @@ def number_values(values: pl.Series) -> tuple[Int64s, Int64s]:
 
     Going by hash and then checking is several times quicker than polars' categories.
     """
-    if values.dtype.is_integer() and values.dtype != pl.Int128 and not values.has_nulls():
+    if values.dtype in (pl.Int64, pl.Int32, pl.UInt64, pl.UInt32) and not values.has_nulls():
         return number_integers(values.to_numpy().astype(np.uint64))
     seed = 0
     while True:

@@ -112,7 +112,8 @@ def _settle(
     column, point, comma = readings
     usual, other = (comma, point) if marks == {"comma"} else (point, comma)
     if is_stated:
-        return usual
+        # A cell that was a number is spelled with a point, whatever the texts beside it have.
+        return usual.fill_null(other) if table.has_typed_cells else usual
     unsure = (point != comma).fill_null(False)
     if marks == {"comma"} and table.has_typed_cells:
         # Among texts such as 2,50, a cell that holds the number 1.125 is still that.

@@ -101,8 +101,11 @@ def _day_and_clock(
         (clocks if holds_only_clocks(column) else dates).append(column)
     if len(dates) == 2 and not clocks:
         # A time that is whole needs no date beside it; anything else has to be a time of day.
-        whole = [column for column in dates[::-1] if _holds_whole_times(column)]
-        dates, clocks = (whole[:1], []) if whole else (dates[:1], dates[1:])
+        day, time = dates
+        if _holds_whole_times(time):
+            dates = [time]
+        else:
+            dates, clocks = [day], [time] if time.values.count() else []
     if len(dates) not in (1, 3) or len(clocks) > 1:
         raise InputError(
             f"{table.name}: --time needs a date, with or without a time of day, not {title}; "
