@@ -12,7 +12,8 @@ from streamminer.model.input_options import InputOptions
 from tests.input.reading import baskets, times
 
 LINE = {"product": {"sku": "a", "tags": ["x"]}, "qty": 2, "net": "1.50"}
-ORDER = {"no": 5, "day": "2027-01-02", "at": "09:15", "site": {"id": 3}, "cart": [LINE, LINE]}
+OFFER = LINE | {"offer": "two for one", "name": "Tea", "total": 2}
+ORDER = {"no": 5, "day": "2027-01-02", "at": "09:15", "site": {"id": 3}, "cart": [LINE, OFFER]}
 FEEDS = {
     "nested": (ORDER, {"transaction": "no", "item": "cart.product.sku", "price": "net"}),
     "parts": (

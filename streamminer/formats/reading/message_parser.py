@@ -15,7 +15,7 @@ from streamminer.formats.reading.message_types import Finite, Transaction, Voidi
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_MESSAGE_BYTES, MAX_NESTING
 
-_MOST_SHAPES = 8
+_MOST_SHAPES = 5
 _MISSES_A_LESSON = 1024
 _PACKED_ARRAYS = frozenset((*range(0x90, 0xA0), 0xDC, 0xDD))
 _PACKED = _PACKED_ARRAYS | {*range(0x80, 0x90), 0xDE, 0xDF}
@@ -119,8 +119,11 @@ class Parser:
         self._misses += 1
         is_due = self._misses.bit_count() == 1 or self._misses % _MISSES_A_LESSON == 0
         if is_due and not self._exact and (shape := learn_shape(message, self._reshaper)):
-            ours = [each for each in self._shapes[_MOST_SHAPES:] if each is self._ours]
-            self._shapes = [_Typed(shape), *self._shapes[:_MOST_SHAPES], *ours]
+            typed = _Typed(shape)
+            with suppress(*_UNREADABLE):
+                typed.convert(message)  # A shape that misses its own model would only cost time.
+                ours = [each for each in self._shapes[_MOST_SHAPES:] if each is self._ours]
+                self._shapes = [typed, *self._shapes[:_MOST_SHAPES], *ours]
 
 
 def _refusal(error: Exception) -> InputError:

@@ -2,7 +2,7 @@
 
 Which field plays which part depends only on a message's field names. So the reshaper is shown a
 copy in which each value names its own place, and its answer becomes a type that fits only messages
-with the same fields. Decoding those takes no Python code.
+with the same fields, less any that play no part. Decoding those takes no Python code.
 """
 
 from collections.abc import Callable
@@ -50,7 +50,8 @@ def learn_shape(message: Any, reshaper: Reshaper) -> type | None:
 def _probe(value: Any, place: str) -> Any:
     """Places are attribute paths, such as `f2.[].f0.`: a field of the third field's elements."""
     if type(value) is list:
-        return [_probe(value[0] if value else "", place + _ELEMENT)]
+        richest = max(value, key=lambda each: len(each) if type(each) is dict else 0, default="")
+        return [_probe(richest, place + _ELEMENT)]
     if type(value) is not dict:
         if not isinstance(value, _ANY_VALUE):
             raise _NoShapeError
@@ -99,13 +100,17 @@ class _Shape:
 
     def struct(self, probe: dict[str, Any], place: str) -> type:
         fields = [
-            (f"f{n}", self._type(value, f"{place}f{n}."), msgspec.field(name=name))
+            self._field(f"f{n}", name, value, place)
             for n, (name, value) in enumerate(probe.items())
         ]
-        attributes = self._attributes.get(place)
-        return msgspec.defstruct(
-            "Shape", fields, namespace=attributes, forbid_unknown_fields=True, gc=False
-        )
+        rules: dict[str, Any] = {"forbid_unknown_fields": True, "kw_only": True, "gc": False}
+        return msgspec.defstruct("Shape", fields, namespace=self._attributes.get(place), **rules)
+
+    def _field(self, attribute: str, name: str, probe: Any, within: str) -> tuple[str, Any, Any]:
+        place = f"{within}{attribute}."
+        is_used = any(used.startswith(place) for used in self._types)
+        field = msgspec.field(name=name) if is_used else msgspec.field(name=name, default=None)
+        return attribute, self._type(probe, place), field
 
     def _type(self, probe: Any, place: str) -> Any:
         if place in self._types:
