@@ -165,6 +165,9 @@ class Miner:
             # Only now, so that a void can find a sale of the same call in the store.
             self._skim(admitted)
             store.save_checkpoint(store.log.last_number(), self._stream)
+            progress = store.progress()
+            progress.window_transactions = len(self._window(None).live)
+            store.database.put("progress", progress)
             if len(self._reader.labels) != self._labels_saved:
                 store.save_labels(self._reader.labels)
         self._labels_saved = len(self._reader.labels)

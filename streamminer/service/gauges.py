@@ -45,6 +45,9 @@ def stored_gauges(store: Store) -> Gauges:
     """Those that the service last wrote down, unless it has been killed since."""
     gauges = store.database.get("gauges", Gauges) or Gauges()
     if is_locked(store.folder):
+        if not store.settings.queries:
+            # The writer is a Miner, which has no standing query and keeps no gauges.
+            return Gauges(state="running")
         return gauges if gauges.state not in ("stopped", "failed") else Gauges(state="starting")
     return gauges if gauges.state == "failed" else Gauges()
 

@@ -28,14 +28,10 @@ def parse_span(store: Store, since: Time, until: Time) -> tuple[int | None, int 
     start, end = _parse(store, since, "--since"), _parse(store, until, "--until")
     if start is not None and end is not None and start >= end:
         raise InputError("--since must be before --until")
-    intake, trimmed = store.head().intake, store.log.trimmed()
+    intake = store.head().intake
     if intake.serial and intake.newest == NEVER:
         raise InputError("--since and --until need times, and the stored transactions have none")
-    if trimmed.newest != NEVER and (start is None or start <= trimmed.newest):
-        raise InputError(
-            f"--retain has trimmed history up to {format_time(trimmed.newest)}; "
-            "give a --since after that"
-        )
+    _check_whole(store, start)
     return start, end
 
 
@@ -47,9 +43,20 @@ def stored_batches(
         check_key(key, stored_keys(store), keyed=store.settings.plan.keyed)
     voided = _pending_voids(store)
     if span is None:
-        return store.log.history(key, voided=voided)
+        yield from store.log.history(key, voided=voided)
+        return
     start, end = EARLIEST if span[0] is None else span[0], FOREVER if span[1] is None else span[1]
-    return store.log.history(key, start, end, voided=voided)
+    yield from store.log.history(key, start, end, voided=voided)
+    # A running service may have trimmed some of it meanwhile.
+    _check_whole(store, span[0])
+
+
+def _check_whole(store: Store, start: int | None) -> None:
+    trimmed = store.log.trimmed().newest
+    if trimmed != NEVER and (start is None or start <= trimmed):
+        raise InputError(
+            f"--retain has trimmed history up to {format_time(trimmed)}; give a --since after that"
+        )
 
 
 def _pending_voids(store: Store) -> list[int]:

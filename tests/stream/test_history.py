@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from streamminer import Miner
+from streamminer import InputError, Miner
 from streamminer.connectors.files import sources
 from streamminer.model.query import Query
 from streamminer.service import archive
 from streamminer.service.folder import StateFolder
 from streamminer.store import holding, log, past_sales, sightings, trimming
 from streamminer.store.database import Database
+from streamminer.store.history import parse_span, stored_batches
 from streamminer.store.log import Log
 from streamminer.store.outbox import Stored
 from streamminer.store.store import Store
@@ -127,6 +128,16 @@ def test_pending_voids_are_resolved_without_holding_the_writer_up(tmp_path, monk
         monkeypatch.setattr(store.database, "transaction", None)
         found = folder.query(Query.of(**EVERYTHING), since=START)
     assert itemsets(found) == mined([messages[0], *messages[2:]])
+
+
+def test_a_span_that_is_trimmed_while_it_is_read_is_refused(tmp_path):
+    run(tmp_path, shop(200), window=5, every=200)
+    with Store(tmp_path / "state") as store:
+        batches = stored_batches(store, None, parse_span(store, START, None))
+        next(batches)
+        run(tmp_path, window=5, every=200, retain=5)
+        with pytest.raises(InputError, match="--retain has trimmed"):
+            list(batches)
 
 
 def test_records_of_one_time_are_all_trimmed(tmp_path):

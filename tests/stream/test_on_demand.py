@@ -11,7 +11,7 @@ from streamminer import InputError
 from streamminer.connectors.files.sink import FileSink
 from streamminer.model.errors import CancelledError
 from streamminer.model.query import Query
-from streamminer.service import service as service_module
+from streamminer.service import connections
 from streamminer.service.desk import Desk
 from streamminer.service.retry import retry_rejects
 from streamminer.service.status import BusyError
@@ -85,7 +85,7 @@ def test_queries_are_bounded_in_number_and_can_be_cancelled(tmp_path):
         feed.send([sale({"a": 1})])
         until(lambda: made.status().snapshots)
         (asker := threading.Thread(target=ask)).start()
-        until(lambda: made._desk.is_due(behind=False))
+        until(lambda: made._pipeline.desk.is_due(behind=False))
         with pytest.raises(BusyError):
             made.query(ALL)
         cancel.set()
@@ -120,7 +120,7 @@ def test_stored_snapshots_can_be_listed_and_fetched(tmp_path):
 
 def test_requests_on_the_control_topic_are_answered_on_the_output(tmp_path, monkeypatch):
     feed, requests = Feed(), Feed()
-    monkeypatch.setattr(service_module, "open_requests", lambda *_, **__: requests)
+    monkeypatch.setattr(connections, "open_requests", lambda *_, **__: requests)
     with running(service(tmp_path, feed, window=100, control="kafka://localhost/asks")) as made:
         feed.send(MESSAGES)
         until(lambda: made.status().window_transactions)
@@ -137,7 +137,7 @@ def test_requests_on_the_control_topic_are_answered_on_the_output(tmp_path, monk
 
 def test_dead_letters_get_one_copy_of_each_reject(tmp_path, monkeypatch):
     letters = tmp_path / "letters.jsonl"
-    monkeypatch.setattr(service_module, "open_dead_letters", lambda *_, **__: FileSink(letters))
+    monkeypatch.setattr(connections, "open_dead_letters", lambda *_, **__: FileSink(letters))
     settings = {"dead_letter": "kafka://localhost/dead"}
     run(tmp_path, [b"first", sale({"a": 1})], **settings)
     retry_rejects(tmp_path / "state")

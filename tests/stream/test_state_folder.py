@@ -88,6 +88,14 @@ def test_open_baskets_go_on_with_fewer_decimals(tmp_path):
         assert itemsets(miner.mine()) == [(("a", "b"), 3.5, 1, (1.5, 2))]
 
 
+def test_status_describes_a_miners_folder(tmp_path):
+    with Miner(2, state=tmp_path) as miner:
+        miner.add(shop(3))
+        with StateFolder(tmp_path) as folder:
+            status = folder.status()
+    assert (status.state, status.transactions, status.window_transactions) == ("running", 3, 2)
+
+
 def test_a_second_writer_is_refused_and_readers_are_not(tmp_path):
     feed = Feed()
     with running(service(tmp_path, feed, window=3)) as made:
