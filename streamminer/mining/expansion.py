@@ -55,7 +55,7 @@ class Expansion:
     def __len__(self) -> int:
         return len(self.snapshot)
 
-    def __getitem__(self, index: int) -> Itemset:
+    def __getitem__(self, index: Any) -> Any:
         return self.snapshot[index]
 
     def __getattr__(self, name: str) -> Any:

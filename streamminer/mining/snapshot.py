@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
@@ -211,8 +211,13 @@ class Snapshot:
     def __iter__(self) -> Iterator[Itemset]:
         return map(self._itemset, range(len(self)))
 
-    def __getitem__(self, index: int) -> Itemset:
-        return self._itemset(range(len(self))[index])
+    @overload
+    def __getitem__(self, index: int) -> Itemset: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Itemset]: ...
+    def __getitem__(self, index: int | slice) -> Itemset | list[Itemset]:
+        rows = range(len(self))[index]
+        return self._itemset(rows) if isinstance(rows, int) else list(map(self._itemset, rows))
 
     def __repr__(self) -> str:
         return (

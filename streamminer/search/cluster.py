@@ -21,6 +21,8 @@ except ImportError:
 
 # A task hands back what is left of it after this long, to be split again and to get the new bar.
 _FIRST_TURN_SECONDS, _LONGEST_TURN_SECONDS = 0.02, 0.5
+_OVERTIME = 3
+_LARGE_STACK_BYTES = 1_000_000
 _CONNECT_SECONDS, _WORKER_WAIT_SECONDS = 10, 60
 
 
@@ -29,7 +31,7 @@ class _Report(NamedTuple):
     bar: Bar
     overflowed: bool
     candidates: int
-    left: Stack
+    left: list[Stack]
 
 
 class Cluster:
@@ -46,6 +48,11 @@ class Cluster:
         if self._shared is None or self._shared.status != "finished":
             self._shared = self.client.scatter(self.plan, broadcast=True, hash=False)
         return self._shared
+
+    def parcel(self, stack: Stack) -> Any:
+        """A large stack goes to a worker as data, not through the scheduler's graph."""
+        is_large = sum(column.nbytes for column in stack.arena) > _LARGE_STACK_BYTES
+        return self.client.scatter(stack, hash=False) if is_large else stack
 
 
 @contextmanager
@@ -96,7 +103,13 @@ class ClusterPass(Pass):
                 self._waiting.append(half)
                 continue
             stack = self._waiting.pop()
-            task = (self._cluster.shared_plan(), stack, self._goal, self.harvest.bar, self._turn)
+            task = (
+                self._cluster.shared_plan(),
+                self._cluster.parcel(stack),
+                self._goal,
+                self.harvest.bar,
+                self._turn,
+            )
             self._running[self._cluster.client.submit(_take_turn, *task, pure=False)] = stack
 
     def _collect(self) -> None:
@@ -117,16 +130,25 @@ class ClusterPass(Pass):
             self.harvest.add(report.found)
             self.harvest.raise_to(report.bar, report.overflowed)
             self.candidates += report.candidates
-            self._waiting += [] if report.left.done else [report.left]
+            self._waiting += report.left
         self._turn = min(self._turn * 1.5, _LONGEST_TURN_SECONDS)
 
 
 def _take_turn(plan: Plan, sent: Stack, goal: Goal, bar: Bar, seconds: float) -> _Report:
     """Runs on a worker. It may be run twice, so it leaves its arguments as they were."""
     stack, worker, harvest = sent.copy(), plan.worker(), Harvest(goal, bar)
-    stop, candidates = clock() + seconds, 0
-    while not stack.done and clock() < stop:
-        found, checked = worker.step(stack, harvest.bar, LONGEST_STEP)
-        harvest.add(found)
-        candidates += checked
-    return _Report(harvest.finish(), harvest.bar, harvest.overflowed, candidates, stack.copy())
+    candidates = 0
+
+    def work_until(stop: float) -> None:
+        nonlocal candidates
+        while not stack.done and clock() < stop:
+            found, checked = worker.step(stack, harvest.bar, LONGEST_STEP)
+            harvest.add(found)
+            candidates += checked
+
+    work_until(clock() + seconds)
+    # A half-searched item's tables are costly to send back and forth, so try to finish it.
+    roots = stack.detach_roots()
+    work_until(clock() + _OVERTIME * seconds)
+    left = [part for part in (roots, stack.copy()) if part.has_branches()]
+    return _Report(harvest.finish(), harvest.bar, harvest.overflowed, candidates, left)

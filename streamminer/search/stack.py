@@ -87,6 +87,16 @@ class Stack:
                 return other
         return None
 
+    def detach_roots(self) -> "Stack":
+        """Give away all the first items not yet begun, which takes no arena."""
+        other = self._copy(0, 0)
+        self.frames["next"][0] = self.frames["end"][0]
+        return other
+
+    def has_branches(self) -> bool:
+        frames = self.frames[: self.depth + 1]
+        return bool((frames["next"] < frames["end"]).any())
+
     def share_left(self) -> float:
         """Of the whole search, taking a frame's branches to be equally large."""
         left, weight = 0.0, 1.0

@@ -102,6 +102,7 @@ def test_chui_miner_and_dahu():
         (("A", "C", "E"), 43, 3, (24, 13, 6)),
         (("D",), 34, 3, (34,)),
     ]
+    assert closed[1:] == [closed[1], closed[-1]]
     every = {"".join(itemset.items): itemset.utility for itemset in closed.expand()}
     assert every == {
         "D": 34,
