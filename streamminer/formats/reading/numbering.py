@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from streamminer.jit import kernel
 from streamminer.model.arrays import Int32s, Int64s
 
-_FIRST_CAPACITY = 2**14
+_FIRST_CAPACITY = 2**15
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -38,6 +38,8 @@ def number_rows(first: Int64s, *others: Int64s) -> tuple[Int64s, Int64s]:
 
 
 def number_integers(values: NDArray[np.uint64]) -> tuple[Int64s, Int64s]:
+    if (values[1:] > values[:-1]).all():  # Receipt numbers mostly rise.
+        return np.arange(len(values)), np.arange(len(values))
     values = np.ascontiguousarray(values).view()
     values.flags.writeable = False  # One compiled form serves all.
     numbers, capacity = np.empty(len(values), np.int64), _FIRST_CAPACITY
@@ -46,7 +48,7 @@ def number_integers(values: NDArray[np.uint64]) -> tuple[Int64s, Int64s]:
         count = _number(values, slots, np.empty(capacity, np.uint64), firsts, numbers)
         if count >= 0:
             return numbers, firsts[:count]
-        capacity = min(16 * capacity, 1 << len(values).bit_length())
+        capacity = min(8 * capacity, 1 << len(values).bit_length())
 
 
 @kernel
