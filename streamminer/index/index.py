@@ -62,7 +62,10 @@ class Index:
             ids = self._intern(batch.names)
             places = np.arange(len(batch))
             fits = self.stored_rows + len(batch) <= len(self.table.rows)
-            if not fits or self._stored_lines + len(lines.items) > len(self.table.items):
+            fits &= self._stored_lines + len(lines.items) <= len(self.table.items)
+            # After a burst has expired, searches would go on wading through its rows.
+            mostly_dead = self.stored_rows > 8 * (self.rows + len(batch)) + 1000
+            if mostly_dead or not fits:
                 ids = self._rank(lines, ids)
             self._store(lines, places, ids, places + first, batch.times, batch.ids)
             self.next_number += len(batch)

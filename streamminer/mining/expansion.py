@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from streamminer.index.index import MAX_LINES
 from streamminer.jit import clock
 from streamminer.mining.answering import goal_of, run_plan
 from streamminer.mining.snapshot import Itemset, Snapshot
@@ -37,6 +38,8 @@ class Expansion:
         if closed.not_expandable or closed.min_units is None or units is None:
             reason = closed.not_expandable or "it has no utility unit arrays"
             raise InputError(f"this snapshot cannot be expanded: {reason}")
+        if closed.itemsets.supports.max(initial=0) > MAX_LINES:
+            raise InputError("this snapshot cannot be expanded: no window has so large a support")
         self._closed, self._floor, self._execution = closed, closed.min_units, execution
         self._plan = derivation_plan(closed.itemsets, units, execution.item_utilities)
         self._query = Query.of(

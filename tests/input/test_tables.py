@@ -308,7 +308,11 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.xlsx", b"PK\3\4"), ("a.parquet", b"PAR1"), ("a.csv.gz", gzip.compress(b"a,b\n")[:-9])],
+    [
+        ("a.xlsx", b"PK\3\4"),
+        ("a.parquet", b"PAR1"),
+        ("a.csv.gz", gzip.compress(b"a,b\n", mtime=0)[:-9]),
+    ],
 )
 def test_a_damaged_or_missing_file_gets_one_line(save, name, content):
     for path in (save(content, name), save("").parent, f"missing-{name}"):

@@ -67,6 +67,23 @@ def test_expanding_recovers_every_itemset_or_is_refused():
     assert refused > 100
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_rows_with_more_items_than_a_cube_takes(seed):
+    rng = random.Random(seed)
+    low, items = rng.choice([0, 1, 1, -4]), "abcdefghijklmnopqrstuv"[: rng.choice([14, 22])]
+    rows = [
+        {item: rng.randint(low, 12) for item in rng.sample(items, rng.choice([2, 11, 12, 12]))}
+        for _ in range(rng.randint(2, 5))
+    ]
+    window, threshold = window_of(rows), rng.randint(45, 75)
+    every = oracle.mine(rows, threshold, kind="all")
+    assert plain(mine(window, min_utility=threshold, kind="all")) == every
+    closed = mine(window, min_utility=threshold)
+    assert plain(closed) == [each for each in every if oracle.is_closed(rows, each[0])]
+    if low >= 0:
+        assert plain(closed.expand().snapshot) == every
+
+
 def test_bond_and_lift():
     for seed in range(40):
         rows = random_rows(random.Random(seed))

@@ -147,6 +147,13 @@ def test_an_overflowing_batch_is_refused_whole():
     assert plain(mine(window)) == [(("a",), 2**61, 1, (2**61,))]
 
 
+def test_an_expired_burst_is_dropped():
+    window = window_of([{"a": 1}] * 5000)
+    window.remove(np.arange(4990))
+    window.add(batch_of([{"a": 1}]))
+    assert window.index.stored_rows == 11
+
+
 def test_sliding_reranks_only_now_and_then_and_forgets_old_names():
     window = LiveWindow(0)
     for slide in range(400):

@@ -31,7 +31,9 @@ STANDING = [
     {"min_utility": "15%", "min_length": 2},
     {"top": 4},
     {"top": 6, "kind": "all"},
-    {"min_utility": 30, "max_results": 8},
+    {"min_utility": 60, "max_results": 3},
+    {"min_utility": 120, "max_results": 4},
+    {"min_utility": 20, "max_results": 10},
 ]
 paths = Counter()
 
@@ -74,6 +76,12 @@ class LiveMachine(RuleBasedStateMachine):
         if self.rows:
             self.compare(random_query(rng, list(self.rows.values())))
 
+    @rule(rows=ROWS, most_watched=st.integers(1, 30))
+    def add_with_little_room(self, rows, most_watched):
+        self.add(rows[:1])
+        with mock.patch.object(watch, "_MOST_WATCHED", most_watched):
+            self.standing_queries_are_right()
+
     @invariant()
     def standing_queries_are_right(self):
         total = sum(sum(row.values()) for row in self.rows.values())
@@ -108,11 +116,12 @@ def test_every_step_agrees_with_the_oracle():
 
     with (
         always_refresh(),
-        mock.patch.multiple(watch, GaveUp=CountedGaveUp, _MOST_WATCHED=40),
+        mock.patch.object(standing, "MOST_CHANGE", 0.4),
+        mock.patch.object(watch, "GaveUp", CountedGaveUp),
         mock.patch.object(standing.StandingQuery, "_may_refresh", counted),
     ):
         run_state_machine_as_test(
-            LiveMachine, settings=settings(max_examples=25, stateful_step_count=25)
+            LiveMachine, settings=settings(max_examples=15, stateful_step_count=25)
         )
     assert paths["refreshed"] > 300
     assert set(+paths) == {

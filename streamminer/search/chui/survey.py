@@ -68,7 +68,9 @@ def survey(table: Table, listed: Ids, entries: Records, rules: Rules, scratch: S
     node.utility, node.bound = total, total_bound
     if rules.kind == UNDOMINATED:
         _discount_losses(table, listed, scratch)
-    node.knows_absences = rules.kind == ALL and len(listed) <= _FEW_ROWS and CUBE_BITS < met <= room
+    # Where rows overlap, equal supports do not show that an item is in all of them.
+    is_few = len(listed) <= (_FEW_ROWS if overlapping is None else 1)
+    node.knows_absences = rules.kind == ALL and is_few and CUBE_BITS < met <= room
     if node.knows_absences:
         _bound_absences(table, listed, entries, rules, scratch)
 
