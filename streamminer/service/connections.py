@@ -1,13 +1,14 @@
 """Opens what a service's options name: its source, its sink and its other topics."""
 
 import logging
-import os
 import threading
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from streamminer.connectors.errors import UnavailableError
 from streamminer.connectors.opening import open_dead_letters, open_requests, open_sink, open_source
 from streamminer.connectors.options import KafkaOptions, is_kafka
-from streamminer.connectors.sink import Sink
+from streamminer.connectors.sink import Mark, Sink
 from streamminer.connectors.source import Position, Source
 from streamminer.formats.reading.decoded import Notify
 from streamminer.model.input_options import InputOptions
@@ -24,14 +25,17 @@ class Connections:
     stop: threading.Event
     notify: Notify | None
 
-    def check_source(self) -> None:
-        """Refuse a misspelt address. No broker is asked, and nothing is read."""
-        if self.options.source != "-" and not os.path.exists(str(self.options.source)):
-            self.source(None).close()
-
-    def check_sink(self) -> None:
-        if not is_kafka(self.options.to):
-            self.sink(writer_id="").close()
+    def check_topics(self, writer_id: str) -> None:
+        """Raise what the topics beside the source would refuse. An outage is no refusal."""
+        options = self.options
+        outputs = ((options.to, self.sink), (options.dead_letter, self.dead_letters))
+        for address, open_output in outputs:
+            if is_kafka(address or ""):
+                with suppress(UnavailableError), closing(open_output(writer_id)) as sink:
+                    sink.resume(Mark())
+        if options.control:
+            with suppress(UnavailableError), closing(self.requests(None)) as requests:
+                requests.poll(0)
 
     def source(self, position: Position | None) -> Source:
         return open_source(

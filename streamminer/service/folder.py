@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from datetime import tzinfo
 from os import PathLike
 from typing import Self
 
@@ -30,7 +31,6 @@ class StateFolder(Askable):
     def __init__(self, folder: str | PathLike[str] | Store, execution: Execution | None = None):
         self._store = folder if isinstance(folder, Store) else Store(folder)
         self._execution = execution or Execution()
-        self._zone = time_zone(self._store.settings.plan.timezone)
 
     def close(self) -> None:
         self._store.close()
@@ -93,6 +93,10 @@ class StateFolder(Askable):
             except OutOfTimeError:
                 return found
             return msgspec.structs.replace(found, trend=points)
+
+    @property
+    def _zone(self) -> tzinfo:
+        return time_zone(self._store.settings.plan.timezone)
 
     def _turn(self, cancel: threading.Event | None) -> AbstractContextManager[Turn]:
         return nullcontext(Turn(cancel or self._execution.cancel or threading.Event()))

@@ -36,15 +36,15 @@ class Ingest:
         self.labels = store.labels() | dict(self._journal.decoder.labels)
         self.lag: int | None = None
 
-    def run(self, stored: Callable[[], None]) -> None:
-        """Until the source ends or the service stops."""
+    def run(self, stored: Callable[[], None], first: Delivery | None) -> None:
+        """Until the source ends or the service stops. `first` has been polled already."""
         self._save_labels()
         ended = False
         while not ended and not self._health.stop.is_set():
             retried = False
             while self._journal.retry():
                 retried = True
-            delivery = self._health.persist("source", self._poll)
+            delivery, first = first or self._health.persist("source", self._poll), None
             ended = delivery.ended or (self._until_caught_up and delivery.backlog_read)
             if self._take(delivery, retried=retried, ended=ended) or retried:
                 stored()

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import closing
 
 from streamminer.connectors.sink import Sink
-from streamminer.connectors.source import Source
+from streamminer.connectors.source import Delivery, Source
+from streamminer.formats.reading.messages import MessageDecoder
 from streamminer.mining.snapshot import Snapshot
 from streamminer.model.execution import Execution
 from streamminer.service.connections import Connections
@@ -14,7 +15,7 @@ from streamminer.service.crew import Crew
 from streamminer.service.desk import Desk
 from streamminer.service.engine import Engine
 from streamminer.service.health import Health
-from streamminer.service.ingest import Ingest
+from streamminer.service.ingest import POLL_SECONDS, Ingest
 from streamminer.service.publisher import DEAD_LETTERS, SNAPSHOTS, Publisher
 from streamminer.store.store import Store
 
@@ -53,6 +54,7 @@ class Pipeline:
     ) -> None:
         """Start the other threads, and mine on this one until all is published."""
         store, health, options, start = self._store, self._health, self._options, self._crew.start
+        first = None if store.proposed is None else self._change_settings()
         ingest = self.ingest = Ingest(
             store,
             health,
@@ -63,7 +65,7 @@ class Pipeline:
         publishers = [start("output", self._publish)]
         if options.dead_letter:
             publishers.append(start("dead letters", self._copy_rejects))
-        start("ingest", lambda: self._take_in(ingest, ask))
+        start("ingest", lambda: self._take_in(ingest, first, ask))
 
         def stored(snapshots: list[Snapshot]) -> None:
             self._snapshots_stored.set()
@@ -79,10 +81,20 @@ class Pipeline:
         while not health.stop.is_set() and engine.trim():
             pass
 
-    def _take_in(self, ingest: Ingest, ask: Ask) -> None:
+    def _change_settings(self) -> Delivery:
+        """Only once nothing is left that could refuse this start. Gives the first delivery."""
+        connections, persist = self._connections, self._health.persist
+        # It loads the profit table and the catalog.
+        MessageDecoder(connections.reading)
+        first = persist("source", lambda: self._source.poll(POLL_SECONDS))
+        connections.check_topics(self._store.writer_id())
+        persist("settings", self._store.adopt)
+        return first
+
+    def _take_in(self, ingest: Ingest, first: Delivery | None, ask: Ask) -> None:
         asked = self._options.control and self._crew.start("control", lambda: self._answer(ask))
         with closing(self._source):
-            ingest.run(self._records_stored.set)
+            ingest.run(self._records_stored.set, first)
         self._read.set()
         if asked:
             asked.join()

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from streamminer.formats.reading.messages import MessageDecoder
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 from streamminer.service.journal import Journal
@@ -23,6 +24,8 @@ def retry_rejects(
         stored = reader.settings.input
         given = {name: value for name, value in (overrides or {}).items() if value is not None}
         options = InputOptions.of(**msgspec.structs.asdict(stored) | given)
+        # A profit table or catalog that cannot be read must not get as far as being stored.
+        MessageDecoder(options)
         try:
             store = Store(folder, msgspec.structs.replace(reader.settings, input=options))
         except FolderInUseError:

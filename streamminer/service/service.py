@@ -60,13 +60,8 @@ class Service(StateFolder, Lifecycle):
         Lifecycle.__init__(self, options)
         kafka = kafka or KafkaOptions()
         connections = Connections(options, settings.input, kafka, self._health.stop, notify)
-        # A misspelt address must not get as far as changing a folder's settings.
-        if source is None:
-            connections.check_source()
-        if sink is None:
-            connections.check_sink()
         self._made_folder = not os.path.exists(options.state)
-        super().__init__(Store(options.state, settings), execution)
+        super().__init__(Store(options.state, settings, defer=True), execution)
         self._is_running = False
         self._saved_gauges: Gauges | None = None
         try:
@@ -106,7 +101,8 @@ class Service(StateFolder, Lifecycle):
 
     @property
     def _is_mining(self) -> bool:
-        return self._is_running and not self._pipeline.mined.is_set()
+        has_begun = self._is_running and self._store.proposed is None
+        return has_begun and not self._pipeline.mined.is_set()
 
     def _release(self) -> None:
         """A wrong call leaves no new folder behind, unless something has been stored in it."""

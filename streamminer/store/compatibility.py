@@ -9,12 +9,12 @@ import numpy as np
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MEANING
 from streamminer.model.times import EARLIEST
-from streamminer.store.database import Database, encode
+from streamminer.store.baskets import save_baskets, stored_baskets
+from streamminer.store.database import Database
 from streamminer.store.log import Log
 from streamminer.store.marks import Checkpoint, Head, Progress, Settings
 from streamminer.store.packing import places_used
 from streamminer.store.sightings import restamp_sightings
-from streamminer.windows.baskets import Basket
 from streamminer.windows.dedupe import parse_reach
 from streamminer.windows.ledger import StreamState
 from streamminer.windows.plan import Grid, Plan
@@ -23,16 +23,22 @@ from streamminer.windows.record import NEVER
 log = logging.getLogger(__name__)
 
 
-def carry_over(database: Database, old: Settings, new: Settings) -> None:
-    """Within a transaction: refuse the new settings, or fit the stored state to them."""
+def check_compatible(database: Database, old: Settings, new: Settings) -> None:
+    """Refuse settings that the stored data cannot go on with. It writes nothing."""
     head = database.get("head", Head) or Head()
     if head.intake.serial or head.open_baskets:
         _check_meaning(database, old, new)
-        _drop_decimals(database, old.plan, new.plan.decimals)
+        _check_decimals(database, old.plan, new.plan.decimals)
         if new.plan.window.span and head.intake.newest == NEVER:
             raise InputError(
                 f"the transactions in {database.folder} have no times, so --window must be a count"
             )
+
+
+def carry_over(database: Database, old: Settings, new: Settings) -> None:
+    """Within a transaction: fit the stored state to compatible settings."""
+    head = database.get("head", Head) or Head()
+    _drop_decimals(database, old.plan.decimals - new.plan.decimals)
     before, after = parse_reach(old.dedupe), parse_reach(new.dedupe)
     if after and (not before or bool(before.span) != bool(after.span)):
         restamp_sightings(database, head.intake, by_time=bool(after.span))
@@ -66,13 +72,10 @@ def _spell(name: str, value: Any) -> str:
     return f"with {flag} {value}"
 
 
-def _drop_decimals(database: Database, old: Plan, decimals: int) -> None:
-    """Records are divided as they are read; only open baskets are rewritten."""
+def _check_decimals(database: Database, old: Plan, decimals: int) -> None:
     if decimals == old.decimals:
         return
-    baskets = [
-        database.decode(body, Basket) for (body,) in database.rows("SELECT body FROM baskets")
-    ]
+    baskets = stored_baskets(database)
     amounts = np.array([units for basket in baskets for units in basket.utilities], np.int64)
     needed = max(Log(database, old).places_used(), places_used(amounts, old.decimals))
     if needed > decimals:
@@ -80,9 +83,13 @@ def _drop_decimals(database: Database, old: Plan, decimals: int) -> None:
             f"--decimals {decimals} would round amounts in {database.folder}, which use {needed} "
             f"decimals; give --decimals {needed} or more, or a new --state folder"
         )
-    for basket in baskets:
-        basket.utilities = [units // 10 ** (old.decimals - decimals) for units in basket.utilities]
-        database.rows("UPDATE baskets SET body = ? WHERE number = ?", encode(basket), basket.number)
+
+
+def _drop_decimals(database: Database, places: int) -> None:
+    """Records are divided as they are read; only open baskets are rewritten."""
+    for basket in stored_baskets(database) if places else ():
+        basket.utilities = [units // 10**places for units in basket.utilities]
+        save_baskets(database, {basket.number: basket})
 
 
 def _replan(database: Database, state: StreamState, old: Plan, new: Plan) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from streamminer.model.errors import InputError
-from streamminer.store.compatibility import carry_over
-from streamminer.store.database import FILE_NAME, Database, encode
+from streamminer.store.baskets import save_baskets, stored_baskets
+from streamminer.store.compatibility import carry_over, check_compatible
+from streamminer.store.database import FILE_NAME, Database
 from streamminer.store.holding import Holding
 from streamminer.store.lock import LOCK_NAME, lock_folder
 from streamminer.store.log import Log
@@ -17,25 +18,44 @@ from streamminer.store.marks import Checkpoint, Head, Progress, Settings
 from streamminer.store.outbox import Outbox
 from streamminer.store.rejects import Refusal, Rejects
 from streamminer.store.sightings import save_sightings, stored_sightings
-from streamminer.windows.baskets import Basket
 from streamminer.windows.intake import Admitted, Intake
 from streamminer.windows.stream import Stream
 
 
 class Store:
-    def __init__(self, folder: str | PathLike[str], settings: Settings | None = None) -> None:
-        """With `settings`, become the folder's one writer, making it if need be."""
+    def __init__(
+        self, folder: str | PathLike[str], settings: Settings | None = None, *, defer: bool = False
+    ) -> None:
+        """With `settings`, become the folder's one writer, making it if need be.
+
+        With `defer`, settings that differ from the stored ones wait in `proposed` for `adopt`.
+        """
         self.folder = Path(folder)
+        self.proposed: Settings | None = None
         with ExitStack() as opened:
             if settings is not None:
                 opened.callback(lock_folder(self.folder).close)
             self.database = Database(self.folder, create=settings is not None)
             opened.callback(self.database.close)
-            self.settings = self._stored_settings() if settings is None else self._adopt(settings)
+            self._follow(self._stored_settings(settings))
+            if settings is not None and settings != self.settings:
+                check_compatible(self.database, self.settings, settings)
+                self.proposed = settings
+            if not defer:
+                self.adopt()
             self._opened = opened.pop_all()
-        self.log = Log(self.database, self.settings.plan)
-        self.holding = Holding(self.database, self.log, self.settings.plan)
         self.outbox, self.rejects = Outbox(self.database), Rejects(self.database)
+
+    def adopt(self) -> None:
+        """Store the proposed settings, and go by them from now on."""
+        if self.proposed is None:
+            return
+        with self.database.transaction():
+            carry_over(self.database, self._stored_settings(), self.proposed)
+            self.database.put("settings", self.proposed)
+            # Under the transaction's lock, so that no reader sees new state with old settings.
+            self._follow(self.proposed)
+        self.proposed = None
 
     def close(self) -> None:
         self._opened.close()
@@ -79,13 +99,12 @@ class Store:
     def restore_intake(self, head: Head) -> Intake:
         """It shares its state with `head`."""
         database, settings, state = self.database, self.settings, head.intake
-        baskets = database.rows("SELECT body FROM baskets ORDER BY number")
         intake = Intake(
             settings.input,
             dedupe=settings.dedupe,
             grace=settings.plan.grace,
             state=state,
-            baskets=[database.decode(body, Basket) for (body,) in baskets],
+            baskets=stored_baskets(database),
         )
         for sightings in stored_sightings(database):
             intake.dedupe.remember(sightings, state.clock, state.serial)
@@ -104,14 +123,7 @@ class Store:
             self.log.append(record, now)
         if admitted.sightings is not None and len(admitted.sightings.digests):
             save_sightings(self.database, admitted.sightings, admitted.horizons)
-        changes = admitted.baskets.items()
-        self.database.many(
-            "DELETE FROM baskets WHERE number = ?", ((n,) for n, basket in changes if not basket)
-        )
-        self.database.many(
-            "INSERT OR REPLACE INTO baskets VALUES (?, ?)",
-            ((number, encode(basket)) for number, basket in changes if basket),
-        )
+        save_baskets(self.database, admitted.baskets)
         self.rejects.remove(retried)
         self.rejects.add(refusals)
         self.database.put("head", head)
@@ -122,17 +134,17 @@ class Store:
         self.log.add_voided(stream.voided)
         self.holding.move_landmark(stream.ledger, record)
 
-    def _stored_settings(self) -> Settings:
-        if (settings := self.database.get("settings", Settings)) is None:
+    def _stored_settings(self, first: Settings | None = None) -> Settings:
+        """A new folder takes `first`."""
+        if (settings := self.database.get("settings", Settings)) is not None:
+            return settings
+        if first is None:
             raise InputError(f"the state folder {self.folder} holds nothing yet")
-        return settings
-
-    def _adopt(self, settings: Settings) -> Settings:
         with self.database.transaction():
-            if (stored := self.database.get("settings", Settings)) is None:
-                self.database.put("id", uuid.uuid4().hex)
-            else:
-                carry_over(self.database, stored, settings)
-            if stored != settings:
-                self.database.put("settings", settings)
-        return settings
+            self.database.put("id", uuid.uuid4().hex)
+            self.database.put("settings", first)
+        return first
+
+    def _follow(self, settings: Settings) -> None:
+        self.settings, self.log = settings, Log(self.database, settings.plan)
+        self.holding = Holding(self.database, self.log, settings.plan)

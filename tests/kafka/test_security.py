@@ -3,14 +3,6 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from kafka.admin import (
-    ACL,
-    ACLOperation,
-    ACLPermissionType,
-    ACLResourcePatternType,
-    ResourcePattern,
-    ResourceType,
-)
 
 from streamminer.connectors.errors import UnavailableError
 from streamminer.connectors.options import KafkaOptions
@@ -18,6 +10,7 @@ from streamminer.model.errors import InputError, StreamMinerError
 from tests.kafka.broker import GUEST, PASSWORD, USER
 from tests.kafka.runs import catch_up, sales
 from tests.kafka.samples import read, source_of
+from tests.kafka.topics import allow
 
 LOGIN = {"sasl_username": USER, "sasl_password": PASSWORD}
 
@@ -48,16 +41,6 @@ def test_logs_in_and_logs_no_secret(broker, topics, caplog, listener, mechanism)
     with closing(source_of(broker.address(topic.name, listener), **options)) as source:
         assert read(source, 1)[0] == [b"a"]
     assert PASSWORD not in caplog.text + repr(KafkaOptions(**options))
-
-
-def allow(topics, kind, prefix, *operations):
-    pattern = ResourcePattern(ResourceType[kind], prefix, ACLResourcePatternType.PREFIXED)
-    grants = [
-        ACL(f"User:{GUEST}", "*", ACLOperation[operation], ACLPermissionType.ALLOW, pattern)
-        for operation in operations
-    ]
-    with topics.admin() as admin:
-        assert not admin.create_acls(grants)["failed"]
 
 
 def test_a_missing_permission_is_named_and_the_documented_ones_are_enough(broker, topics, tmp_path):

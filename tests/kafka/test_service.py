@@ -13,11 +13,12 @@ import streamminer
 from streamminer.cli import main
 from streamminer.connectors.kafka.reader import read_messages
 from streamminer.connectors.kafka.source import KafkaSource
-from tests.kafka.broker import PASSWORD, USER, free_ports
+from tests.kafka.broker import GUEST, PASSWORD, USER, free_ports
 from tests.kafka.crash import STEPS
 from tests.kafka.runs import START, Process, catch_up, running, sales, worth
 from tests.kafka.soak import lines_of, soak
-from tests.kafka.topics import eventually
+from tests.kafka.topics import allow, eventually
+from tests.stream.support import contents
 
 
 def totals(documents):
@@ -244,3 +245,23 @@ def test_requests_on_a_control_topic_are_answered_once_under_their_ids(topics, t
     snapshots = list(streamminer.read_snapshots(output.address))
     assert [each.request_id for each in snapshots] == [None, "a", "c"]
     assert list(snapshots[1]) == list(streamminer.mine(feed, top=2, min_length=2))
+
+
+@pytest.mark.parametrize("cause", ["made again", "aged out", "denied access"])
+def test_a_refused_start_changes_no_setting(broker, topics, tmp_path, cause):
+    source, output = topics.new(), topics.new()
+    source.send(sales(2))
+    catch_up(source, output, state=tmp_path / "state", window="5")
+    before, places, login = contents(tmp_path), [source, output], {}
+    if cause == "made again":
+        source.recreate()
+    elif cause == "aged out":
+        source.send(sales(2))
+        source.age_out(3)
+    else:
+        allow(topics, "TOPIC", source.name, "READ")
+        places = [broker.address(topic.name, "SASL_PLAINTEXT") for topic in places]
+        login = {"sasl_username": GUEST, "sasl_password": PASSWORD}
+    with pytest.raises(streamminer.StreamMinerError, match=cause):
+        catch_up(*places, state=tmp_path / "state", window="7", **login)
+    assert contents(tmp_path) == before

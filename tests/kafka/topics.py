@@ -6,7 +6,17 @@ import uuid
 from contextlib import closing, suppress
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ResourcePattern,
+    ResourceType,
+)
 from kafka.errors import RetriableError
+
+from tests.kafka.broker import GUEST
 
 
 def eventually(check, seconds=60):
@@ -16,6 +26,16 @@ def eventually(check, seconds=60):
         assert time.monotonic() < deadline, f"still not true after {seconds} s"
         time.sleep(0.05)
     return found
+
+
+def allow(topics, kind, prefix, *operations):
+    pattern = ResourcePattern(ResourceType[kind], prefix, ACLResourcePatternType.PREFIXED)
+    grants = [
+        ACL(f"User:{GUEST}", "*", ACLOperation[operation], ACLPermissionType.ALLOW, pattern)
+        for operation in operations
+    ]
+    with topics.admin() as admin:
+        assert not admin.create_acls(grants)["failed"]
 
 
 class Topics:

@@ -3,9 +3,10 @@
 import json
 import queue
 import random
+import sqlite3
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from streamminer.connectors.source import Delivery, Messages
 from streamminer.model.input_options import InputOptions
@@ -57,6 +58,18 @@ def published(folder):
     path = folder / "out.jsonl"
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     return [json.loads(line) for line in lines]
+
+
+def sql(folder, statement):
+    with closing(sqlite3.connect(folder / "state" / "store.sqlite")) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def contents(folder):
+    """All that is stored, but for the gauges, which say how the last run ended."""
+    tables = sql(folder, "SELECT name FROM sqlite_master WHERE type = 'table'")
+    rows = {name: set(sql(folder, f"SELECT * FROM {name}")) for (name,) in tables}
+    return rows | {"meta": {row for row in rows["meta"] if row[0] != "gauges"}}
 
 
 def itemsets(snapshot):

@@ -1,8 +1,6 @@
 """Restarts with other settings, damage, trimming and rejects."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -24,13 +22,9 @@ from tests.stream.support import (
     sale,
     service,
     shop,
+    sql,
     until,
 )
-
-
-def sql(folder, statement):
-    with closing(sqlite3.connect(folder / "state" / "store.sqlite")) as connection, connection:
-        return connection.execute(statement).fetchall()
 
 
 @pytest.fixture
@@ -253,8 +247,7 @@ def test_a_table_row_without_a_time_is_set_aside_and_can_be_retried(tmp_path):
         made.run()
         (reject,) = made.rejects()
     assert (reject.position, published(tmp_path)) == ("transaction 7", [])
-    with service(tmp_path, window=5, address=tmp_path / "in.csv"):
-        pass
+    run(tmp_path, window=5, address=tmp_path / "in.csv")
     assert retry_rejects(tmp_path / "state").remaining == 0
     with StateFolder(tmp_path / "state") as folder:
         assert itemsets(folder.query(Query())) == [(("a", "b"), 3.25, 1, (1.25, 2))]
