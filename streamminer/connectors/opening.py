@@ -34,8 +34,12 @@ def open_source(
     stop: threading.Event,
     notify: Notify = lambda line: None,
     until_caught_up: bool = False,
+    priced: bool | None = None,
 ) -> Source:
-    """A file, `-` or `kafka://host:port/topic`. No broker is contacted before the first poll."""
+    """A file, `-` or `kafka://host:port/topic`. No broker is contacted before the first poll.
+
+    `priced` says whether what was read before is worth money, as a table must then be too.
+    """
     if is_kafka(address):
         from streamminer.connectors.kafka.source import KafkaSource
 
@@ -50,9 +54,10 @@ def open_source(
     if detect_format(path, input_options) == "jsonl":
         return LinesSource(path, input_options.encoding, position, kafka.accept_changed_source)
 
-    def read() -> tuple[Batch, Mapping[str, str]]:
+    def read() -> tuple[Batch, Mapping[str, str], bool | None]:
         reader = Reader(input_options, notify)
-        return interruptible(lambda: reader.read(path).batch, stop), reader.labels
+        reader.priced = priced
+        return interruptible(lambda: reader.read(path).batch, stop), reader.labels, reader.priced
 
     return TableSource(path, read, position, kafka.accept_changed_source)
 

@@ -33,6 +33,8 @@ class Delivery:
     """From a table or SPMF file, which has no messages."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The display names that a table gave, with its first delivery."""
+    priced: bool | None = None
+    """Likewise, whether it is worth money or 1 a unit."""
     lags: Mapping[int, int | None] = field(default_factory=dict)
     """For every partition, what is unread after this delivery: offsets, bytes or rows. It is 0
     only if the source has just confirmed that, and None if it cannot say. Event time must wait

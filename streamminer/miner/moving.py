@@ -72,10 +72,12 @@ class Miner:
     def add(self, transactions: Any) -> int:
         """Take transactions, a data frame or files, all or nothing; give how many counted."""
         with self._lock:
-            decoded = self._reader.read(transactions)
-            if self._plan.window.span and (decoded.batch.times == NO_TIME).any():
-                raise InputError("a transaction has no time, which a window of time needs")
-            self._headroom.check(self._stream.ledger, decoded.batch)
+            was_priced, decoded = self._reader.priced, self._reader.read(transactions)
+            try:
+                self._check(decoded.batch)
+            except BaseException:
+                self._reader.priced = was_priced
+                raise
             return self._take(decoded, None)
 
     def flush(self) -> int:
@@ -137,6 +139,11 @@ class Miner:
 
     def __repr__(self) -> str:
         return f"<Miner of {len(self):,} transactions, window={self._plan.window.text}>"
+
+    def _check(self, batch: Batch) -> None:
+        if self._plan.window.span and (batch.times == NO_TIME).any():
+            raise InputError("a transaction has no time, which a window of time needs")
+        self._headroom.check(self._stream.ledger, batch)
 
     def _take(self, decoded: Decoded, signal: Signal | None) -> int:
         try:

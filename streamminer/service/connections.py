@@ -13,6 +13,7 @@ from streamminer.connectors.source import Position, Source
 from streamminer.formats.reading.decoded import Notify
 from streamminer.model.input_options import InputOptions
 from streamminer.service.options import StreamOptions
+from streamminer.store.marks import Head
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +38,16 @@ class Connections:
             with suppress(UnavailableError), closing(self.requests(None)) as requests:
                 requests.poll(0)
 
-    def source(self, position: Position | None) -> Source:
+    def source(self, head: Head) -> Source:
         return open_source(
             str(self.options.source),
-            position,
+            head.position,
             input_options=self.reading,
             kafka=self.kafka,
             stop=self.stop,
             notify=self.notify or log.info,
             until_caught_up=self.options.until_caught_up,
+            priced=head.priced,
         )
 
     def sink(self, writer_id: str) -> Sink:

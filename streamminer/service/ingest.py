@@ -67,6 +67,8 @@ class Ingest:
         if delivery.labels:
             self.labels.update(delivery.labels)
             self._save_labels()
+        if delivery.priced is not None:
+            journal.decoder.priced = delivery.priced
         screened, newest = journal.screen.delivery(
             delivery, journal.decoder, self._source.place, now
         )

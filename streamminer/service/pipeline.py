@@ -33,7 +33,7 @@ class Pipeline:
         self._store, self._health, self._crew, self._connections = store, health, crew, connections
         self._options = connections.options
         self._sink = sink or connections.sink(store.writer_id())
-        self._source = source or connections.source(store.head().position)
+        self._source = source or connections.source(store.head())
         self._records_stored, self._snapshots_stored = threading.Event(), threading.Event()
         # As the source ends, these are set in turn.
         self._read, self._answered, self.mined = (threading.Event() for _ in range(3))

@@ -26,6 +26,11 @@ log = logging.getLogger(__name__)
 def check_compatible(database: Database, old: Settings, new: Settings) -> None:
     """Refuse settings that the stored data cannot go on with. It writes nothing."""
     head = database.get("head", Head) or Head()
+    if head.priced is False and new.input.profits:
+        raise InputError(
+            f"the transactions in {database.folder} count 1 a unit, and --profits would mix money "
+            "with them; leave it out, or give a new --state folder"
+        )
     if head.intake.serial or head.open_baskets:
         _check_meaning(database, old, new)
         _check_decimals(database, old.plan, new.plan.decimals)

@@ -28,7 +28,7 @@ class Head(msgspec.Struct, kw_only=True):
 
     intake: IntakeState = msgspec.field(default_factory=IntakeState)
     position: dict[str, Any] | None = None
-    priced: bool = False
+    priced: bool | None = None
     rejected: int = 0
     set_aside: int = 0
     open_baskets: int = 0

@@ -122,8 +122,7 @@ def test_any_message_has_at_most_one_outcome_and_never_raises(message, options):
 
 def test_once_a_source_has_prices_a_line_needs_one():
     decoder = MessageDecoder(InputOptions())
-    assert not decoder.decode([{"items": ["a"]}]).rejects
-    decoder.decode([SALE])
+    assert not decoder.decode([SALE]).rejects
     restarted = MessageDecoder(InputOptions(), priced=decoder.priced)
     assert len(restarted.decode([{"items": ["a"]}]).rejects) == 1
 

@@ -22,8 +22,8 @@ from streamminer.model.errors import InputError
 
 log = logging.getLogger(__name__)
 
-ReadTable = Callable[[], tuple[Batch, Mapping[str, str]]]
-"""Gives the transactions, and display names by item."""
+ReadTable = Callable[[], tuple[Batch, Mapping[str, str], bool | None]]
+"""Gives the transactions, display names by item, and whether they are worth money."""
 
 TABLE_ROWS = 10_000
 _READ_ERRORS = (OSError, EOFError, zlib.error)
@@ -128,8 +128,9 @@ class TableSource:
 
     def poll(self, timeout: float) -> Delivery:
         labels: Mapping[str, str] = {}
+        priced = None
         if self._batch is None:
-            self._batch, labels = self._read()
+            self._batch, labels, priced = self._read()
             self._find_place(self._batch)
         done = self._position["rows"]
         batch = self._batch.slice(done, done + TABLE_ROWS)
@@ -140,6 +141,7 @@ class TableSource:
             position=self._position,
             batch=batch,
             labels=labels,
+            priced=priced,
             lags={0: left},
             backlog_read=not left,
             ended=not left,

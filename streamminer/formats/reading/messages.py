@@ -44,8 +44,15 @@ class MessageDecoder:
     """Decodes the messages of one source, in order."""
 
     def __init__(
-        self, options: InputOptions, notify: Notify | None = None, priced: bool = False
+        self,
+        options: InputOptions,
+        notify: Notify | None = None,
+        priced: bool | None = None,
+        *,
+        whole: bool = False,
     ) -> None:
+        """`whole`: the caller sees all of the source, so it can wait for a price anywhere in it."""
+        self._whole = whole
         self.valuation = Valuation(options, notify or (lambda _: None))
         self.labels, self.priced = self.valuation.labels, priced
         self._zone = time_zone(options.timezone)
@@ -53,11 +60,11 @@ class MessageDecoder:
         self._parser, self._exact_parser = Parser(reshaper), Parser(reshaper, exact=True)
 
     @property
-    def priced(self) -> bool:
+    def priced(self) -> bool | None:
         return self.valuation.priced
 
     @priced.setter
-    def priced(self, priced: bool) -> None:
+    def priced(self, priced: bool | None) -> None:
         self.valuation.priced = priced
 
     def decode(self, messages: Sequence[Any]) -> Decoded:
@@ -140,6 +147,10 @@ class MessageDecoder:
         line_faults = Faults(int(offsets[-1]))
         names, items = tidy_items(*columns.items(), line_faults)
         money = self._money(parsed, offsets)
+        if self.priced is None and not self._whole:
+            for row in np.flatnonzero(~faults.dropped & (lengths > 0))[:1]:
+                stated = money.stated(len(items))[offsets[row] : offsets[row + 1]]
+                self.valuation.settle(has_price=bool(stated.any()))
         utilities = self.valuation.utilities(names, items, money, line_faults)
         mined_names, items = self.valuation.items(names, items, line_faults)
         faults.add_lines(line_faults, offsets)

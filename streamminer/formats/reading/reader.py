@@ -27,19 +27,19 @@ class Reader:
     def __init__(self, options: InputOptions, notify: Notify | None = None) -> None:
         self._options = options
         self._notify = notify or (lambda _: None)
-        self._decoder = MessageDecoder(options, notify)
+        self._decoder = MessageDecoder(options, notify, whole=True)
         self.labels = self._decoder.labels
         """Display names by item: the catalog's, and those of the tables read so far."""
         self._last_header: Sequence[str] | None = None
         self._unpriced: list[str] = []
 
     @property
-    def priced(self) -> bool:
-        """Whether the source has shown a price so far, so that later lines need one."""
+    def priced(self) -> bool | None:
+        """Whether lines are worth money or 1 a unit; None until a transaction has been read."""
         return self._decoder.priced
 
     @priced.setter
-    def priced(self, priced: bool) -> None:
+    def priced(self, priced: bool | None) -> None:
         self._decoder.priced = priced
 
     def read(self, source: Any) -> Decoded:
@@ -53,6 +53,8 @@ class Reader:
         except InputError:
             self.priced = was_priced
             raise
+        if self.priced is None and len(decoded.batch):
+            self.priced = False
         return decoded
 
     def _read(self, source: Any) -> Decoded:

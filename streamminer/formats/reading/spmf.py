@@ -15,7 +15,12 @@ from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.names import tidy_items
 from streamminer.formats.reading.spmf_scan import DEFERRED, Names, Rows
-from streamminer.formats.reading.valuation import PROFITS_BESIDE_UTILITIES, Money, Valuation
+from streamminer.formats.reading.valuation import (
+    MONEY_AFTER_COUNTS,
+    PROFITS_BESIDE_UTILITIES,
+    Money,
+    Valuation,
+)
 from streamminer.model.arrays import Int32s, Int64s, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
@@ -49,6 +54,8 @@ def read_spmf(
         utilities = valuation.utilities(names, items, Money(), line_faults)
     elif options.profits:
         raise InputError(f"{name}: {PROFITS_BESIDE_UTILITIES}")
+    elif valuation.priced is False:
+        raise InputError(f"{name} {MONEY_AFTER_COUNTS}")
     else:
         utilities, valuation.priced = rows.utilities, True
         _read_deferred_utilities(text, utilities, options.decimals, line_faults)

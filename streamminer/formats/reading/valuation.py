@@ -9,12 +9,16 @@ import numpy as np
 from streamminer.formats.reading.amounts import Amounts, multiply
 from streamminer.formats.reading.decoded import Notify
 from streamminer.formats.reading.faults import Faults, quote
-from streamminer.model.arrays import Int32s, Int64s
+from streamminer.model.arrays import Flags, Int32s, Int64s
 from streamminer.model.batch import merge_names
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 
 PROFITS_BESIDE_UTILITIES = "it has utilities of its own, so --profits cannot apply"
+MONEY_AFTER_COUNTS = (
+    "has a price or utility, but this source began without any and counts 1 a unit; "
+    "to mine money, start afresh with --price or --utility"
+)
 
 
 class Money(NamedTuple):
@@ -24,6 +28,13 @@ class Money(NamedTuple):
     price: Amounts | None = None
     utility: Amounts | None = None
 
+    def stated(self, lines: int) -> Flags:
+        """Which lines have a price or a utility."""
+        found = np.zeros(lines, np.bool_)
+        for amounts in filter(None, (self.price, self.utility)):
+            found |= ~np.isnan(amounts.nearest)
+        return found
+
 
 class Valuation:
     def __init__(self, options: InputOptions, notify: Notify) -> None:
@@ -32,8 +43,8 @@ class Valuation:
         self._profits_version: tuple[int, int, int] | None = None
         self._categories: Mapping[str, str] = {}
         self.labels: dict[str, str] = {}
-        self.priced = False
-        """Once the source has shown a price or a utility, a line without one is refused."""
+        self.priced: bool | None = None
+        """Whether lines are worth money or 1 a unit. Once that is settled, others are refused."""
         if options.profits:
             self._load_profits(options.profits)
         if options.catalog:
@@ -51,12 +62,24 @@ class Valuation:
             except InputError as error:
                 self._notify(f"keeping the earlier profits: {error}")
 
+    def settle(self, *, has_price: bool) -> None:
+        """By a stream's first transaction, unless the options name where its money is."""
+        options = self._options
+        self.priced = has_price or bool(options.price or options.utility or options.profits)
+
     def utilities(
         self, names: Sequence[str], items: Int32s, money: Money, faults: Faults
     ) -> Int64s:
         quantity, price, utility = money
-        self.priced = self.priced or bool(price or utility)
-        if self._options.profits:
+        if self.priced is None and (price or utility or self._options.profits):
+            self.priced = True
+        if self.priced is False:
+            faults.add(
+                money.stated(len(items)),
+                lambda line: f"{quote(names[items[line]])} {MONEY_AFTER_COUNTS}",
+            )
+            price = None
+        elif self._options.profits:
             if utility is not None:
                 faults.add(~np.isnan(utility.nearest), PROFITS_BESIDE_UTILITIES)
             price = self._unit_profits(names, items, faults)

@@ -37,7 +37,7 @@ class Step(msgspec.Struct, array_like=True):
     messages: int
     rows: int
     now: int
-    priced: bool
+    priced: bool | None
     resent: list[int] = []
     clock: int | None = None
     ended: bool = False

@@ -51,7 +51,7 @@ class Head(msgspec.Struct, kw_only=True):
     """The newest time in what can no longer be read again."""
     intake: IntakeState = msgspec.field(default_factory=IntakeState)
     stream: StreamState = msgspec.field(default_factory=StreamState)
-    priced: bool = False
+    priced: bool | None = None
     rejected: int = 0
     parts: dict[str, int] = {}
     """As in a sink's `Mark`."""
