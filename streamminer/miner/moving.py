@@ -24,6 +24,7 @@ from streamminer.store.recovery import newest_stream
 from streamminer.store.store import Store
 from streamminer.windows.headroom import Headroom
 from streamminer.windows.intake import Admitted, Intake
+from streamminer.windows.key_limit import check_new_keys
 from streamminer.windows.ledger import Window
 from streamminer.windows.options import Size, WindowOptions, parse_extent
 from streamminer.windows.plan import Plan
@@ -143,6 +144,8 @@ class Miner:
     def _check(self, batch: Batch) -> None:
         if self._plan.window.span and (batch.times == NO_TIME).any():
             raise InputError("a transaction has no time, which a window of time needs")
+        if self._plan.keyed:
+            check_new_keys(self._stream.ledger.tracks, batch)
         self._headroom.check(self._stream.ledger, batch)
 
     def _take(self, decoded: Decoded, signal: Signal | None) -> int:

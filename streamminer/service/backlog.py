@@ -45,7 +45,9 @@ class Lookahead:
 
     def _scan(self) -> None:
         for header in self._log.headers(self._scanned + 1):
-            self._totals.update(header.shares())
+            # Spans of time go by the clock alone, and their keys may be countless.
+            if not self._stream.plan.lets_keys_go:
+                self._totals.update(header.shares())
             self._scanned, self._clock = header.number, header.clock
             if header.signal:
                 self._signalled = self._totals.copy()

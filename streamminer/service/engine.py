@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from streamminer.mining.snapshot import Snapshot
@@ -23,6 +23,7 @@ from streamminer.store.store import Store
 from streamminer.store.trimming import trim
 from streamminer.windows.options import parse_extent
 from streamminer.windows.stream import Trigger
+from streamminer.windows.track import KeyState
 from streamminer.windows.view import View
 
 COMMIT_SECONDS = 0.2
@@ -134,13 +135,15 @@ class Engine:
 
     def _save_checkpoint(self) -> None:
         if self._saved_record != self._checkpoint.record:
-            self._commit(with_checkpoint=True)
+            idle = self._stream.ledger.let_go()
+            self._commit(with_checkpoint=True, idle=idle)
+            self._reporter.forget(each.key for each in idle)
             self._saved_record, self._saved_at = self._checkpoint.record, time.monotonic()
             self._stream.voided.clear()
         if time.monotonic() >= self._trim_at:
             self.trim()
 
-    def _commit(self, *, with_checkpoint: bool = False) -> None:
+    def _commit(self, *, with_checkpoint: bool = False, idle: Sequence[KeyState] = ()) -> None:
         if not (self._made or with_checkpoint):
             return
         store, made = self._store, self._made
@@ -150,7 +153,7 @@ class Engine:
             store.outbox.add(stored for _, stored in made)
             store.database.put("progress", self._progress)
             if with_checkpoint:
-                store.save_checkpoint(self._checkpoint.record, self._stream)
+                store.save_checkpoint(self._checkpoint.record, self._stream, idle)
 
         self._health.commit("mining", store.database, write)
         self._made, self._committed_at = [], time.monotonic()

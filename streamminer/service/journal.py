@@ -12,8 +12,10 @@ from streamminer.formats.reading.messages import MessageDecoder
 from streamminer.model.input_options import InputOptions
 from streamminer.service.health import wall_clock
 from streamminer.service.screening import Screen, Screened
+from streamminer.store.history import stored_keys
 from streamminer.store.rejects import Refusal
 from streamminer.store.store import Store
+from streamminer.windows.key_limit import check_new_keys
 from streamminer.windows.record import Signal
 
 Commit = Callable[[Callable[[], object]], None]
@@ -32,6 +34,8 @@ class Journal:
         self.decoder = MessageDecoder(self._options, notify, self.head.priced)
         self.screen = Screen(store.settings.plan, self._options, live=live)
         self._warned_at = 0
+        plan = store.settings.plan
+        self._keys = set(stored_keys(store)) if plan.keyed and not plan.lets_keys_go else None
 
     def write(
         self,
@@ -44,6 +48,8 @@ class Journal:
     ) -> bool:
         """Whether anything had to be stored."""
         head, refusals, now = self.head, screened.refusals, wall_clock()
+        if self._keys is not None:
+            self._keys |= check_new_keys(self._keys, screened.batch)
         admitted = self.intake.admit(
             screened.batch,
             screened.voids,

@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Protocol
 
 from streamminer.mining.changes import compare
@@ -63,6 +64,11 @@ class Reporter:
                 snapshot = _compared(snapshot, before, view.labels)
             if not self._only_on_change or snapshot.changes is None or snapshot.changes.any:
                 yield self._numbered(snapshot, earlier)
+
+    def forget(self, keys: Iterable[str | None]) -> None:
+        """The archive must have all that was reported for them."""
+        for place in product(self._queries, keys):
+            self._latest.pop(place, None)
 
     def _numbered(self, snapshot: Snapshot, earlier: Snapshot | None) -> Snapshot:
         """A revision keeps the sequence of its `earlier` self."""

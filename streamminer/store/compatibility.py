@@ -11,12 +11,14 @@ from streamminer.model.input_options import MEANING
 from streamminer.model.times import EARLIEST
 from streamminer.store.baskets import save_baskets, stored_baskets
 from streamminer.store.database import Database
+from streamminer.store.idle_keys import count_with_idle, wake_idle_keys
 from streamminer.store.log import Log
 from streamminer.store.marks import Checkpoint, Head, Progress, Settings
 from streamminer.store.packing import places_used
 from streamminer.store.sightings import restamp_sightings
 from streamminer.windows.dedupe import parse_reach
-from streamminer.windows.ledger import StreamState
+from streamminer.windows.key_limit import check_key_count
+from streamminer.windows.ledger import Ledger, StreamState
 from streamminer.windows.plan import Grid, Plan
 from streamminer.windows.record import NEVER
 
@@ -34,6 +36,9 @@ def check_compatible(database: Database, old: Settings, new: Settings) -> None:
     if head.intake.serial or head.open_baskets:
         _check_meaning(database, old, new)
         _check_decimals(database, old.plan, new.plan.decimals)
+        if old.plan.lets_keys_go and not new.plan.lets_keys_go:
+            checkpoint = database.get("checkpoint", Checkpoint) or Checkpoint()
+            check_key_count(count_with_idle(database, checkpoint.stream))
         if new.plan.window.span and head.intake.newest == NEVER:
             raise InputError(
                 f"the transactions in {database.folder} have no times, so --window must be a count"
@@ -103,6 +108,9 @@ def _replan(database: Database, state: StreamState, old: Plan, new: Plan) -> Non
         is_timed = new.every.span and state.clock != NEVER
         passed = max(state.clock, EARLIEST) - new.grace
         state.closed = Grid(new).floor(passed) if is_timed else None
+    # Only now, as the new windows' reach depends on `closed`.
+    floor = Ledger(new, state).floor(state.keys[0]) if new.lets_keys_go else NEVER
+    wake_idle_keys(database, state, floor)
     if (old.window, old.every) != (new.window, new.every):
         state.overdue, state.revise_at = [], None
         for key in state.keys:

@@ -31,6 +31,7 @@ CREATE TABLE voided (serial INTEGER PRIMARY KEY);
 CREATE TABLE sightings (
     number INTEGER PRIMARY KEY, newest INTEGER, serial INTEGER, body BLOB NOT NULL);
 CREATE TABLE baskets (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE idle_keys (key TEXT PRIMARY KEY, count INTEGER, newest INTEGER) WITHOUT ROWID;
 CREATE TABLE snapshots (
     number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, key TEXT, sequence INTEGER,
     revision INTEGER, start INTEGER, end INTEGER, record INTEGER, made INTEGER, body BLOB NOT NULL);

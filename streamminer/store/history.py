@@ -16,6 +16,7 @@ Time = str | float | date | None
 
 
 def stored_keys(store: Store) -> list[str]:
+    """Those that have a window."""
     checkpoint = store.checkpoint()
     keys = {state.key for state in checkpoint.stream.keys if state.key is not None}
     for header in store.log.headers(checkpoint.record + 1):
@@ -40,7 +41,7 @@ def stored_batches(
 ) -> Iterator[Batch]:
     """Without a span, all of history, also what has no time."""
     if key is not None:
-        check_key(key, stored_keys(store), keyed=store.settings.plan.keyed)
+        check_key(key, stored_keys(store), store.was_idle, keyed=store.settings.plan.keyed)
     voided = _pending_voids(store)
     if span is None:
         yield from store.log.history(key, voided=voided)

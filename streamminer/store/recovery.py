@@ -19,7 +19,9 @@ def restore_stream(
     """The stream as it stood at the checkpoint, with which it shares its state."""
     plan = store.settings.plan
     past = PastSales(store.log, keyed=plan.keyed)
-    stream = Stream(plan, checkpoint.stream, keep_tree=keep_tree, find_past=past.find)
+    stream = Stream(
+        plan, checkpoint.stream, keep_tree=keep_tree, find_past=past.find, was_idle=store.was_idle
+    )
     held = store.holding.records(stream.ledger, checkpoint.record)
     store.holding.check_unbroken(held, checkpoint.record)
     for number, keys in held.items():

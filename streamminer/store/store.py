@@ -1,7 +1,7 @@
 """A state folder, opened to write or to read."""
 
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ from streamminer.store.baskets import save_baskets, stored_baskets
 from streamminer.store.compatibility import carry_over, check_compatible
 from streamminer.store.database import FILE_NAME, Database
 from streamminer.store.holding import Holding
+from streamminer.store.idle_keys import save_idle_keys, was_idle
 from streamminer.store.lock import LOCK_NAME, lock_folder
 from streamminer.store.log import Log
 from streamminer.store.marks import Checkpoint, Head, Progress, Settings
@@ -20,6 +21,7 @@ from streamminer.store.rejects import Refusal, Rejects
 from streamminer.store.sightings import save_sightings, stored_sightings
 from streamminer.windows.intake import Admitted, Intake
 from streamminer.windows.stream import Stream
+from streamminer.windows.track import KeyState
 
 
 class Store:
@@ -88,6 +90,9 @@ class Store:
     def progress(self) -> Progress:
         return self.database.get("progress", Progress) or Progress()
 
+    def was_idle(self, key: str) -> bool:
+        return was_idle(self.database, key)
+
     def labels(self) -> dict[str, str]:
         """Display names, for readers that have neither the catalog nor the table."""
         return self.database.get("labels", dict[str, str]) or {}
@@ -128,8 +133,9 @@ class Store:
         self.rejects.add(refusals)
         self.database.put("head", head)
 
-    def save_checkpoint(self, record: int, stream: Stream) -> None:
-        """Within a transaction. `stream` stands just after this record."""
+    def save_checkpoint(self, record: int, stream: Stream, idle: Iterable[KeyState] = ()) -> None:
+        """Within a transaction. `stream` stands just after this record, and has let `idle` go."""
+        save_idle_keys(self.database, idle)
         self.database.put("checkpoint", Checkpoint(record=record, stream=stream.state))
         self.log.add_voided(stream.voided)
         self.holding.move_landmark(stream.ledger, record)

@@ -1,7 +1,7 @@
 """The windows of the whole stream and of each key, as they stand after a given transaction."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -42,21 +42,65 @@ class Window(NamedTuple):
     end: int | None = None
 
 
-def check_key(key: str | None, known: Collection[str | None], *, keyed: bool) -> None:
-    if key is not None and not keyed:
+WasIdle = Callable[[str], bool]
+"""Whether a key has been let go before."""
+
+
+def _never(key: str) -> bool:
+    return False
+
+
+def check_key(
+    key: str | None, known: Collection[str | None], was_idle: WasIdle = _never, *, keyed: bool
+) -> None:
+    if key is None:
+        return
+    if not keyed:
         raise InputError("--key needs a stream that is split into keys: give --key-by")
-    if key not in known:
-        near = difflib.get_close_matches(str(key), [name for name in known if name], n=1)
+    if key not in known and not was_idle(key):
+        near = difflib.get_close_matches(key, [name for name in known if name], n=1)
         hint = f"; did you mean {near[0]!r}?" if near else ""
         raise InputError(f"no transaction has the key {key!r}{hint}")
 
 
 class Ledger:
-    def __init__(self, plan: Plan, state: StreamState, *, keep_tree: bool = True) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        state: StreamState,
+        *,
+        keep_tree: bool = True,
+        was_idle: WasIdle | None = None,
+    ) -> None:
         self.plan, self.state, self.grid = plan, state, Grid(plan)
-        self._keep_tree = keep_tree
+        self._keep_tree, self._was_idle = keep_tree, was_idle or (lambda _: False)
         self.tracks = {key.key: Track(plan, key, keep_tree=keep_tree) for key in state.keys}
         self.whole = self.tracks[None]
+
+    def knows(self, key: str | None) -> bool:
+        return key is None or key in self.tracks or self._was_idle(key)
+
+    def track(self, key: str | None) -> Track:
+        """It is made if need be."""
+        if key not in self.tracks:
+            self.state.keys.append(KeyState(key))
+            self.tracks[key] = Track(self.plan, self.state.keys[-1], keep_tree=self._keep_tree)
+        return self.tracks[key]
+
+    def let_go(self) -> list[KeyState]:
+        """Between records: drop and give the keys that hold nothing and are owed no snapshot."""
+        if not self.plan.lets_keys_go:
+            return []
+        floor, overdue = self.floor(self.whole.state), {key for _, key in self.state.overdue}
+        idle = [
+            each
+            for each in self.state.keys[1:]
+            if each.newest < floor and not (each.showing or each.unpublished or each.key in overdue)
+        ]
+        for each in idle:
+            del self.tracks[each.key]
+        self.state.keys = [track.state for track in self.tracks.values()]
+        return idle
 
     def take(
         self, record: Record, only: Collection[str | None] | None = None
@@ -71,10 +115,7 @@ class Ledger:
         for key, rows in rows_by_key(record.batch) if self.plan.keyed else ():
             if only is not None and key not in only:
                 continue
-            if key not in self.tracks:
-                self.state.keys.append(KeyState(key))
-                self.tracks[key] = Track(self.plan, self.state.keys[-1], keep_tree=self._keep_tree)
-            shares.append((self.tracks[key], serials[rows]))
+            shares.append((self.track(key), serials[rows]))
             self.tracks[key].take(record.batch.take(rows), shares[-1][1])
         return shares
 
@@ -87,14 +128,15 @@ class Ledger:
         self, record: Record, voided: Iterable[int], only: Collection[str | None] | None = None
     ) -> None:
         """Refill the windows with a record from before `state`, less these of its serials."""
-        tracks = [track for track, _ in self.take(record, only)]
+        # A record may also have old rows of keys that have been let go.
+        tracks = [track for track, _ in self.take(record, self.tracks if only is None else only)]
         for track in tracks:
             track.step_to(record.stop, counting=False)
         for serial in voided:
             self.whole.rows.strike(serial)
-            keys = record.batch.keys
-            if self.plan.keyed and keys is not None and keys[serial - record.serial] is not None:
-                self.tracks[keys[serial - record.serial]].rows.strike(serial)
+            key = None if record.batch.keys is None else record.batch.keys[serial - record.serial]
+            if key is not None and key in self.tracks:
+                self.tracks[key].rows.strike(serial)
         self.expire(tracks)
 
     def void(self, void: Void) -> tuple[int, int, list[Track]] | None:
@@ -122,13 +164,14 @@ class Ledger:
     def floor(self, key: KeyState) -> int:
         """The oldest time that this key's windows can still hold."""
         span, closed = self.plan.window.span, self.state.closed
-        if not span or key.newest == NEVER:
+        newest = (self.whole.state if self.plan.every.span else key).newest
+        if not span or newest == NEVER:
             return NEVER
         if not self.plan.every.span:
-            return key.newest + 1 - span
+            return newest + 1 - span
         if closed is None:
             return NEVER
-        return min(self.whole.state.newest + 1 - span, self.grid.start(self.grid.after(closed)))
+        return min(newest + 1 - span, self.grid.start(self.grid.after(closed)))
 
     def expire(self, tracks: Iterable[Track]) -> None:
         for track in tracks if self.plan.window else ():
@@ -155,8 +198,11 @@ class Ledger:
 
     def newest(self, key: str | None = None) -> Window:
         """What a query on demand sees."""
-        check_key(key, self.tracks, keyed=self.plan.keyed)
-        return self.window(key, *self.newest_bounds(self.current(None)))
+        check_key(key, self.tracks, self._was_idle, keyed=self.plan.keyed)
+        bounds = self.newest_bounds(self.current(None))
+        if key not in self.tracks:
+            return Window(LiveWindow(self.plan.decimals, keep_tree=False), key, *bounds)
+        return self.window(key, *bounds)
 
     def index(self) -> None:
         """Bring the whole stream's indexes up to date, as far as the next trigger wants them."""

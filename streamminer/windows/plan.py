@@ -26,6 +26,11 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         """A snapshot holds what happened before its end, so a transaction can come too late."""
         return bool(self.every.span and not self.window.count)
 
+    @property
+    def lets_keys_go(self) -> bool:
+        """All keys share the window's bounds, so a quiet key's window empties."""
+        return bool(self.keyed and self.window.span and self.every.span)
+
 
 class Grid:
     """Window ends: multiples of `every` since the Unix epoch, on the zone's wall clock.

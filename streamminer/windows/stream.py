@@ -8,7 +8,7 @@ import numpy as np
 from streamminer.model.arrays import Int64s
 from streamminer.model.times import EARLIEST, MINUTE
 from streamminer.windows.chunk import FOREVER, Range
-from streamminer.windows.ledger import Ledger, StreamState
+from streamminer.windows.ledger import Ledger, StreamState, WasIdle
 from streamminer.windows.plan import Plan
 from streamminer.windows.record import NEVER, Record, Signal, Void
 from streamminer.windows.track import Track
@@ -47,10 +47,11 @@ class Stream:
         *,
         keep_tree: bool = True,
         find_past: FindPast | None = None,
+        was_idle: WasIdle | None = None,
     ) -> None:
         self._find_past = find_past
         self.plan, self.state = plan, state or StreamState()
-        self.ledger = Ledger(plan, self.state, keep_tree=keep_tree)
+        self.ledger = Ledger(plan, self.state, keep_tree=keep_tree, was_idle=was_idle)
         self.voided: list[int] = []
         """The serials that voids took out, for whoever keeps history to collect."""
         self._grid = self.ledger.grid
@@ -180,12 +181,12 @@ class Stream:
 
     def _void_past(self, void: Void) -> tuple[int, int, list[Track]] | None:
         """A transaction that has left the windows is still in history, and in a window of time."""
-        tracks, key = self.ledger.tracks, void.key if self.plan.keyed else None
-        if self._find_past is None or not self.plan.window or key not in tracks:
+        ledger, key = self.ledger, void.key if self.plan.keyed else None
+        if self._find_past is None or not self.plan.window or not ledger.knows(key):
             return None
         if (found := self._find_past(void, self.state.serial, self.voided)) is None:
             return None
-        owners = [tracks[owner] for owner in dict.fromkeys([None, key])]
+        owners = [ledger.track(owner) for owner in dict.fromkeys([None, key])]
         return *found, owners if self.plan.cuts_by_time else []
 
     def _change_past(self, track: Track, time: int) -> None:

@@ -18,6 +18,7 @@ from tests import oracle
 START = 1_699_999_200
 """A whole hour, in Unix seconds."""
 EVERYTHING = {"kind": "all", "min_utility": 1}
+KEYED = {"reading": {"key_by": "key"}}
 
 
 def sale(lines, at=None, id=None, key=None):

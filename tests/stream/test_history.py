@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from streamminer import InputError, Miner
-from streamminer.connectors.files import sources
 from streamminer.model.query import Query
 from streamminer.service import archive
 from streamminer.service.folder import StateFolder
@@ -17,14 +16,21 @@ from streamminer.store.log import Log
 from streamminer.store.outbox import Stored
 from streamminer.store.store import Store
 from streamminer.windows.dedupe import parse_reach
-from tests.stream.support import EVERYTHING, START, itemsets, mined, published, run, sale, shop
-
-KEYED = {"reading": {"key_by": "key"}}
+from tests.stream.support import (
+    EVERYTHING,
+    KEYED,
+    START,
+    itemsets,
+    mined,
+    published,
+    run,
+    sale,
+    shop,
+)
 
 
 @pytest.fixture(autouse=True)
-def small_pieces(monkeypatch):
-    monkeypatch.setattr(sources, "CHUNK_BYTES", 2000)
+def small_pieces(monkeypatch, small_records):
     monkeypatch.setattr(holding, "_LANDMARK_RECORDS", 2)
     monkeypatch.setattr(log, "_PAGE", 3)
     monkeypatch.setattr(trimming, "_RECORDS_A_TURN", 4)

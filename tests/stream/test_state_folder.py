@@ -5,7 +5,6 @@ import json
 import pytest
 
 from streamminer import InputError, Miner, MoneyRangeError, StreamMinerError
-from streamminer.connectors.files import sources
 from streamminer.model.query import Query
 from streamminer.service.folder import StateFolder
 from streamminer.service.retry import retry_rejects
@@ -25,11 +24,6 @@ from tests.stream.support import (
     sql,
     until,
 )
-
-
-@pytest.fixture
-def small_records(monkeypatch):
-    monkeypatch.setattr(sources, "CHUNK_BYTES", 2000)
 
 
 @pytest.mark.parametrize(

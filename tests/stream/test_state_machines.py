@@ -172,7 +172,8 @@ class TriggerMachine(Shop):
                 for trigger in self.stream.apply(self.store.log.read(self.checkpoint.record)):
                     self.fire(trigger)
                 self.stream.ledger.index()
-            self.store.save_checkpoint(self.checkpoint.record, self.stream)
+            idle = self.stream.ledger.let_go()
+            self.store.save_checkpoint(self.checkpoint.record, self.stream, idle)
         expected = [
             (*place, oracle.mine(rows, **EVERYTHING)) for *place, rows in self.reference.fired
         ]

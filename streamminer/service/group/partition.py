@@ -27,6 +27,7 @@ from streamminer.store.marks import Tally
 from streamminer.store.rejects import Refusal
 from streamminer.windows.chunk import FOREVER
 from streamminer.windows.intake import IntakeState
+from streamminer.windows.key_limit import check_new_keys
 from streamminer.windows.ledger import StreamState, Window
 from streamminer.windows.record import NEVER, Record, Signal
 from streamminer.windows.stream import Stream, Trigger
@@ -142,6 +143,7 @@ class Partition:
             clock, signal = self._pacer.decide({0: lag}, now, arrived=arrived)
         if not values and clock is None and signal is None:
             return
+        check_new_keys(self.stream.ledger.tracks, batch)
         self._means.claim(() if batch.keys is None else set(batch.keys.tolist()))
         admitted = self.intake.admit(
             batch, screened.voids, stated_times=screened.stated_times, clock=clock, signal=signal
