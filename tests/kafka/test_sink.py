@@ -177,3 +177,28 @@ def test_a_commit_that_hangs_does_not_hold_up_a_stop(broker, topics, sink_for):
         sink.publish([entry(1)])
     sink_for(topic).publish([entry(1)])
     assert [json.loads(record.value)["sequence"] for record in eventually(topic.records)] == [1]
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+def test_the_topic_itself_settles_it_once_kafka_has_forgotten_the_position(
+    topics, sink_for, partitions
+):
+    topic = topics.new(partitions)
+    entries = [entry(number, key=f"shop {number}") for number in range(1, 7)]
+    sink = sink_for(topic)
+    mark = sink.publish(entries[:1])
+    sink.publish(entries[1:5])
+    topic.documents(5)
+    with topics.producer(transactional_id=topic.name) as aborting:
+        aborting.init_transactions()
+        aborting.begin_transaction()
+        for partition in [*range(partitions)] * 20:
+            aborting.send(topic.name, b"{}", partition=partition)
+        aborting.flush()
+        aborting.abort_transaction()
+    with topics.admin() as admin:
+        admin.delete_groups([sink._name])
+    eventually(lambda: not topics.committed(sink._name))
+    sink_for(topic, mark).publish(entries[1:])
+    eventually(lambda: 6 in sequences(topic, 6))
+    assert sorted(sequences(topic, 6)) == [1, 2, 3, 4, 5, 6]

@@ -19,6 +19,7 @@ from streamminer.connectors.kafka.records import (
     dead_letter_record,
     result_records,
 )
+from streamminer.connectors.kafka.stamps import last_stamp, stamped
 from streamminer.connectors.kafka.topics import describe_or_create, rules_of
 from streamminer.connectors.kafka.transactions import commit, fence
 from streamminer.connectors.options import KafkaOptions, Topic
@@ -34,7 +35,7 @@ class KafkaSink:
     _outlet: Outlet
 
     def __init__(self, topic: Topic, writer_id: str, options: KafkaOptions, stop: threading.Event):
-        self._topic, self._options = topic, options
+        self._topic, self._writer_id, self._options = topic, writer_id, options
         self._name = f"streamminer-{writer_id}"
         self._ledger = TopicPartition(topic.name, 0)
         self._connection = Connection(topic.servers, options, stop)
@@ -63,6 +64,7 @@ class KafkaSink:
             records += made if entry.number > self._committed else []
         last = entries[-1].number
         if records:
+            records[-1] = stamped(records[-1], self._writer_id, last)
             self._call(
                 lambda _: commit(producer, records, self._name, {self._ledger: last}),
                 time_to_send(records),
@@ -83,7 +85,7 @@ class KafkaSink:
         ledger = connection.consumer(group_id=self._name)
         committed = ledger.committed(self._ledger, timeout_ms=CALL_SECONDS * 1000)
         ledger.close(autocommit=False)
-        return outlet, producer, committed or 0
+        return outlet, producer, committed or last_stamp(connection, outlet, self._writer_id)
 
     def _call(self, work: Callable[[Connection], Result], timeout: float = CALL_SECONDS) -> Result:
         connection = self._connection
