@@ -16,7 +16,7 @@ from streamminer.model.execution import Execution
 from streamminer.model.itemsets import Itemsets
 from streamminer.model.query import Query
 from streamminer.service.setup import with_limits
-from streamminer.store.marks import Tally
+from streamminer.store.tally import Tally
 from streamminer.windows.view import View
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from streamminer.model.errors import StreamMinerError
+from streamminer.store.tally import Tally
 
 State = Literal["starting", "running", "stopping", "stopped", "failed"]
 
@@ -14,7 +15,7 @@ class BusyError(StreamMinerError):
     """No room for another query on demand just now; ask again shortly."""
 
 
-class Status(msgspec.Struct, frozen=True, kw_only=True):
+class Status(Tally):
     """Counters cover the state folder's whole life, across restarts."""
 
     state: State
@@ -36,13 +37,6 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     rejected: int = 0
     voided: int = 0
     unmatched_voids: int = 0
-    snapshots: int = 0
-    refreshed: int = 0
-    """Answers to triggers that came from updating the one before; `searched` counts the rest."""
-    searched: int = 0
-    incomplete: int = 0
-    skipped_triggers: int = 0
-    search_seconds: float = 0.0
 
     lag: int | None = None
     """What the source has not yet delivered: messages, or a file's bytes or rows."""
@@ -58,8 +52,6 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     throughput: float = 0.0
     """Transactions stored a second, lately."""
     last_snapshot_at: datetime | None = None
-    last_search_seconds: float | None = None
-    last_refreshed: bool | None = None
 
 
 class Rejected(msgspec.Struct, frozen=True):

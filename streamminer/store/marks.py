@@ -6,6 +6,7 @@ import msgspec
 
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
+from streamminer.store.tally import Tally
 from streamminer.windows.intake import IntakeState
 from streamminer.windows.ledger import StreamState
 from streamminer.windows.options import Size
@@ -53,17 +54,6 @@ class Cursor(msgspec.Struct, frozen=True):
         if self.index is None or other.index is None:
             return (other.record, other.serial) <= (self.record, self.serial)
         return (other.record, other.index) <= (self.record, self.index)
-
-
-class Tally(msgspec.Struct, kw_only=True):
-    snapshots: int = 0
-    refreshed: int = 0
-    searched: int = 0
-    incomplete: int = 0
-    skipped_triggers: int = 0
-    search_seconds: float = 0.0
-    last_search_seconds: float | None = None
-    last_refreshed: bool | None = None
 
 
 class Progress(msgspec.Struct, kw_only=True):

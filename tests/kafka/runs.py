@@ -4,8 +4,6 @@ import random
 import signal
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
 
 from streamminer.connectors.options import KafkaOptions
 from streamminer.model.execution import Execution
@@ -16,6 +14,7 @@ from streamminer.service.group.service import GroupService
 from streamminer.service.options import StreamOptions
 from streamminer.service.service import Service
 from tests.kafka.topics import eventually
+from tests.stream import support
 
 START = 1_750_000_800
 """A whole ten minutes, in Unix seconds, well in the past."""
@@ -63,26 +62,8 @@ def catch_up(source, to, **options):
         return service.status()
 
 
-@contextmanager
 def running(source, to, **options):
-    failures = []
-
-    def run():
-        try:
-            service.run()
-        except Exception as error:
-            failures.append(error)
-
-    with service_of(source, to, **options) as service:
-        thread = threading.Thread(target=run)
-        thread.start()
-        try:
-            yield service
-        finally:
-            service.stop()
-            thread.join()
-            if failures:
-                raise failures[0]
+    return support.running(service_of(source, to, **options))
 
 
 class Process(subprocess.Popen):

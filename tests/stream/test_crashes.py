@@ -16,7 +16,17 @@ from streamminer.connectors.files import sources
 from streamminer.connectors.files.sink import FileSink
 from streamminer.service import engine, health
 from streamminer.store.database import Database
-from tests.stream.support import published, run, running, sale, service, shop, until, write_lines
+from tests.stream.support import (
+    KEYED,
+    published,
+    run,
+    running,
+    sale,
+    service,
+    shop,
+    until,
+    write_lines,
+)
 
 COUNTERS = ("transactions", "duplicates", "rejected", "late", "voided", "snapshots")
 
@@ -43,8 +53,8 @@ def clicks(count):
 
 
 SETUPS = {
-    "count": (rough_input(60), {"window": 20, "every": 9, "reading": {"key_by": "key"}}),
-    "tumbling": (rough_input(60), {"window": "2m", "grace": "10s", "reading": {"key_by": "key"}}),
+    "count": (rough_input(60), {"window": 20, "every": 9, **KEYED}),
+    "tumbling": (rough_input(60), {"window": "2m", "grace": "10s", **KEYED}),
     "events": (clicks(70), {"window": "2m", "reading": {"events": True, "gap": "30s"}}),
 }
 
@@ -106,7 +116,7 @@ def test_a_failure_at_each_commit_step(tmp_path, monkeypatch, setup, part):
 
 
 def test_kill_9_file_to_file(tmp_path):
-    messages, settings = rough_input(3000), {"window": "4m", "reading": {"key_by": "key"}}
+    messages, settings = rough_input(3000), {"window": "4m", **KEYED}
     expected = outcome(tmp_path / "whole", run(tmp_path / "whole", messages, **settings))
     folder, rng = tmp_path / "killed", random.Random(1)
     folder.mkdir()

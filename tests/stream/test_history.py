@@ -20,6 +20,7 @@ from tests.stream.support import (
     EVERYTHING,
     KEYED,
     START,
+    count_calls,
     itemsets,
     mined,
     published,
@@ -34,12 +35,6 @@ def small_pieces(monkeypatch, small_records):
     monkeypatch.setattr(holding, "_LANDMARK_RECORDS", 2)
     monkeypatch.setattr(log, "_PAGE", 3)
     monkeypatch.setattr(trimming, "_RECORDS_A_TURN", 4)
-
-
-def count_calls(monkeypatch, owner, name):
-    calls, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or original(*given))
-    return calls
 
 
 def stored(folder, what):

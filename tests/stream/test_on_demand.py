@@ -17,6 +17,7 @@ from streamminer.service.retry import retry_rejects
 from streamminer.service.status import BusyError
 from tests.stream.support import (
     EVERYTHING,
+    KEYED,
     START,
     Feed,
     itemsets,
@@ -38,7 +39,7 @@ ALL = Query.of(**EVERYTHING)
 @pytest.fixture
 def live(tmp_path):
     feed = Feed()
-    settings = {"window": "2m", "grace": "1h", "reading": {"key_by": "key"}, "max_queries": 2}
+    settings = {"window": "2m", "grace": "1h", **KEYED, "max_queries": 2}
     with running(service(tmp_path, feed, **settings)) as made:
         feed.send([*MESSAGES, {"void": "r55", "key": MESSAGES[55]["key"]}])
         until(lambda: made.status().voided)

@@ -11,8 +11,10 @@ from streamminer.service.retry import retry_rejects
 from streamminer.store.log import Log
 from tests.stream.support import (
     EVERYTHING,
+    KEYED,
     START,
     Feed,
+    count_calls,
     itemsets,
     mined,
     published,
@@ -178,19 +180,17 @@ def test_a_tables_descriptions_label_its_snapshots_and_later_queries(tmp_path):
 def test_a_restart_reads_the_window_and_not_the_history(
     tmp_path, monkeypatch, small_records, window
 ):
-    run(tmp_path, shop(600), window=window, reading={"key_by": "key"})
-    numbers, read = [], Log.read
-    monkeypatch.setattr(
-        Log, "read", lambda log, number: numbers.append(number) or read(log, number)
-    )
-    run(tmp_path, window=window, reading={"key_by": "key"})
+    run(tmp_path, shop(600), window=window, **KEYED)
+    reads = count_calls(monkeypatch, Log, "read")
+    run(tmp_path, window=window, **KEYED)
+    numbers = [number for _, number in reads]
     assert len(numbers) <= 4 < 25 < max(numbers)
 
 
 @pytest.mark.parametrize(("window", "retain"), [(20, 50), ("200s", "10m"), (20, "10m"), (70, 1)])
 def test_retain_trims_history_but_not_a_window_or_dedupe(tmp_path, small_records, window, retain):
     messages = [sale({"z": 1}, 0, key="quiet"), *shop(600, keys=["busy"])]
-    settings = {"window": window, "retain": retain, "reading": {"key_by": "key"}}
+    settings = {"window": window, "retain": retain, **KEYED}
     made = run(tmp_path, messages, **settings).snapshots
     assert 50 <= sql(tmp_path, "SELECT sum(size) FROM records")[0][0] < 120
     assert sql(tmp_path, "SELECT count(*) FROM snapshots")[0][0] < made / 2

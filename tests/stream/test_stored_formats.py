@@ -14,6 +14,7 @@ from streamminer.service.folder import StateFolder
 from streamminer.store.database import FILE_NAME, FORMAT_VERSION
 from tests.stream.support import (
     EVERYTHING,
+    KEYED,
     START,
     Feed,
     itemsets,
@@ -30,7 +31,7 @@ FOLDER = Path(__file__).parent / "formats"
 SALES = [sale({"tea": n + 1, "scone": 2}, 20 * n, f"r{n}", "xy"[n % 2]) for n in range(8)]
 CLICKS = [sale({"home": 1}, 0, "v1"), sale({"tents": 1}, 100, "v2")]
 SETTINGS = {
-    "sales": {"window": "1m", "grace": "0", "reading": {"key_by": "key"}},
+    "sales": {"window": "1m", "grace": "0", **KEYED},
     "clicks": {"window": 5, "grace": "0", "reading": {"events": True, "gap": "90s"}},
 }
 VERSIONS = range(1, FORMAT_VERSION + 1)

@@ -16,6 +16,7 @@ from streamminer.windows.plan import Grid, Plan
 from tests import oracle
 from tests.stream.support import (
     EVERYTHING,
+    KEYED,
     START,
     Feed,
     itemsets,
@@ -176,7 +177,7 @@ def test_a_resend_counts_once_though_its_record_has_a_new_timestamp(tmp_path):
 def test_each_key_and_named_query_has_its_own_sequence(tmp_path):
     messages = [sale({"a": 1, "b": n}, key=key) for n, key in enumerate("xyxxyx")]
     queries = {"best": Query(top=1), "pairs": Query(min_length=2)}
-    run(tmp_path, messages, window=2, queries=queries, reading={"key_by": "key"})
+    run(tmp_path, messages, window=2, queries=queries, **KEYED)
     found = [(s["name"], s["key"], s["sequence"]) for s in published(tmp_path)]
     order = [(None, 1), ("x", 1), (None, 2), ("y", 1), (None, 3), ("x", 2)]
     assert found == [(name, *place) for place in order for name in queries]

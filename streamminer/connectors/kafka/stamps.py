@@ -35,7 +35,9 @@ def last_stamp(connection: Connection, outlet: Outlet, writer_id: str) -> int:
         records = [
             record
             for p in partitions
-            for record in _tail(admin, consumer, TopicPartition(outlet.topic, p), firsts[p], ends[p])
+            for record in _tail(
+                admin, consumer, TopicPartition(outlet.topic, p), firsts[p], ends[p]
+            )
         ]
     prefix = _prefix(writer_id)
     stamps = (value for record in records for name, value in record.headers if name == _HEADER)

@@ -30,7 +30,7 @@ from streamminer.service.group.partition import FORMAT, Head, Means, Output, Par
 from streamminer.service.group.rules import Terms, check_same
 from streamminer.service.health import Health
 from streamminer.service.status import Published
-from streamminer.store.marks import Tally
+from streamminer.store.tally import Tally
 
 Result = TypeVar("Result")
 

@@ -23,8 +23,8 @@ from streamminer.service.group.rules import KeyedScreen, Terms
 from streamminer.service.health import wall_clock
 from streamminer.service.pacing import Pacer
 from streamminer.service.reporter import Reporter
-from streamminer.store.marks import Tally
 from streamminer.store.rejects import Refusal
+from streamminer.store.tally import Tally
 from streamminer.windows.chunk import FOREVER
 from streamminer.windows.intake import IntakeState
 from streamminer.windows.key_limit import check_new_keys

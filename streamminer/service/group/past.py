@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
-from streamminer.model.arrays import Int64s
 from streamminer.model.batch import Batch
 from streamminer.model.times import format_time
 from streamminer.service.group.diary import Diary, Segment
 from streamminer.windows.chunk import FOREVER
 from streamminer.windows.ledger import Window
+from streamminer.windows.receipts import Receipts, latest_receipt, receipts_of
 from streamminer.windows.record import Void, rows_by_key
 from streamminer.windows.stream import Stream, Trigger
 from streamminer.windows.view import window_of
@@ -26,7 +26,7 @@ class Past:
         self._diary, self._stream, self._first_offset = diary, stream, first_offset
         self._read: tuple[int, int, int] | None = None
         self._shares: dict[str, Batch] | None = None
-        self._receipts: dict[int, tuple[int, Int64s]] = {}
+        self._receipts: dict[int, tuple[int, Receipts]] = {}
 
     def revisable_from(self) -> int:
         """The oldest window end that late data can still revise."""
@@ -60,36 +60,26 @@ class Past:
         if self.revisable_from() == FOREVER:
             return None
         ledger, first = self._stream.ledger, self._first_offset()
-        floor, receipt = ledger.floor(ledger.tracks[void.key].state), hash((void.key, void.id))
+        floor = ledger.floor(ledger.whole.state)
         segments = {s.offset: s for s in self._diary.segments if s.offset >= first}
         self._receipts = {at: known for at, known in self._receipts.items() if at in segments}
         latest = None
         for segment in segments.values():
             # The window has been searched, so what lies inside it can only overrule a find.
             if latest or segment.oldest < floor:
-                receipts, serials, times = self._receipts_of(segment)
-                for row in np.flatnonzero((receipts == receipt) & (serials < present))[-1:]:
-                    latest = int(serials[row]), int(times[row])
+                receipts = self._receipts_of(segment)
+                latest = latest_receipt(receipts, void, range(present), keyed=True) or latest
         return None if latest and latest[0] in {*voided, *self._diary.voided()} else latest
 
     def forget(self) -> None:
         self._read = self._shares = None
 
-    def _receipts_of(self, segment: Segment) -> Int64s:
-        """Each row's hash of key and id, serial and time. Kept, as the next void needs them too."""
+    def _receipts_of(self, segment: Segment) -> Receipts:
+        """They are kept, as the next void needs them too."""
         size = len(segment.steps) + sum(step.messages + step.ended for step in segment.steps)
         if self._receipts.get(segment.offset, (None,))[0] != size:
-            columns = [np.zeros((3, 0), np.int64)]
-            for record in self._diary.replay([segment], self._diary.intake_before(segment)):
-                batch = record.batch
-                if batch.ids is not None and batch.keys is not None:
-                    receipts = np.fromiter(
-                        map(hash, zip(batch.keys, batch.ids, strict=True)), np.int64
-                    )
-                    columns.append(
-                        np.stack([receipts, np.arange(record.serial, record.stop), batch.times])
-                    )
-            self._receipts[segment.offset] = size, np.concatenate(columns, axis=1)
+            records = self._diary.replay([segment], self._diary.intake_before(segment))
+            self._receipts[segment.offset] = size, receipts_of(records)
         return self._receipts[segment.offset][1]
 
     def _batches(self, segments: Sequence[Segment], start: int, end: int) -> Iterator[Batch]:
