@@ -196,6 +196,15 @@ def test_a_table_without_bundles_hints_at_options_that_find_them(cli, noise, cau
     assert "gin 50% + tonic 50%" in better.out
 
 
+def test_postage_that_passes_a_bond_is_pointed_out_in_a_short_table(cli):
+    Path("post.jsonl").write_text(baskets(*postage(3) * 5, *[{"gin": 1, "tonic": 1}] * 5))
+    options = ("--top", "3", "--min-length", "2", "--min-bond", "0.2")
+    added = shlex.split(cli("mine", "post.jsonl", *options).err.partition(", add ")[2])
+    assert added == ["--without=post & packing"]
+    assert "gin 50% + tonic 50%" in cli("mine", "post.jsonl", *options, *added).out
+    assert "hint" not in cli("mine", "sales.csv", *options).err
+
+
 def test_a_file_without_a_suffix_gets_the_table(cli):
     assert "wrote a table" in cli("mine", "small.jsonl", "-o", "result").err
     assert Path("result").read_text() == cli("mine", "small.jsonl").out
