@@ -10,13 +10,19 @@ services:
     <<: &dask
       image: streamminer:0.1.0
       init: true
+      read_only: true
+      tmpfs: [/tmp]
       cap_drop: [ALL]
+      security_opt: ["no-new-privileges:true"]
       restart: unless-stopped
     command: dask scheduler --host 0.0.0.0 --port 8786 --no-dashboard --dashboard-address 127.0.0.1:0
 
   dask-worker:
     <<: *dask
-    command: dask worker tcp://dask-scheduler:8786 --nthreads 1 --no-dashboard --dashboard-address 127.0.0.1:0
+    # Each worker holds the whole window, and Dask's default is only one core's share of the memory.
+    command: >-
+      dask worker tcp://dask-scheduler:8786 --nthreads 1 --memory-limit 0.4
+      --no-dashboard --dashboard-address 127.0.0.1:0
     deploy:
       replicas: 2
     depends_on: [dask-scheduler]

@@ -13,6 +13,9 @@ services:
     deploy:
       replicas: 3
     init: true
+    read_only: true
+    tmpfs: [/tmp]
     cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
     depends_on: [shop]

@@ -96,7 +96,15 @@ spec:
       containers:
         - name: worker
           image: streamminer:0.1.0
-          command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads=2, --no-dashboard, "--dashboard-address=127.0.0.1:0"]
+          command:
+            - dask
+            - worker
+            - tcp://dask-scheduler:8786
+            - --nthreads=2
+            # All of the limit below. Dask's default is only its threads' share of the node's cores.
+            - --memory-limit=1.0
+            - --no-dashboard
+            - --dashboard-address=127.0.0.1:0
           resources:
             requests: {cpu: "2", memory: 2Gi}
             limits: {memory: 4Gi}

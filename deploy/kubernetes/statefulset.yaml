@@ -17,7 +17,8 @@ data:
     top = 100
     threads = 2
     http = "0.0.0.0:8080"
-    http_hosts = ["streamminer", "streamminer.default.svc"]
+    # The Service's names. In another namespace, replace "default".
+    http_hosts = ["streamminer", "streamminer.default", "streamminer.default.svc", "streamminer.default.svc.cluster.local"]
     log_format = "json"
 ---
 apiVersion: v1

@@ -1,6 +1,7 @@
 """Each file in deploy/ passes its own tool's check."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -10,10 +11,12 @@ from pathlib import Path
 
 import kubernetes_validate
 import pytest
+from distributed.system import MEMORY_LIMIT
+from distributed.worker_memory import parse_memory_limit
 
 from streamminer.service.status import Status
 from streamminer.web.metrics import Metrics
-from tests.deploy.manifests import DEPLOY, TOKEN, compose, objects
+from tests.deploy.manifests import DEPLOY, TOKEN, compose, kubernetes, objects
 
 
 def run(tool, *arguments):
@@ -36,6 +39,15 @@ def test_compose_files(variant):
 def test_kubernetes_objects_fit_the_schema(name):
     for each in objects(name):
         assert kubernetes_validate.validate(each, "1.34", strict=True)
+
+
+@pytest.mark.parametrize(
+    ("processes", "share"), [(kubernetes("dask.yaml"), 1), (compose("compose.dask.yaml"), 0.4)]
+)
+def test_a_dask_workers_memory_does_not_shrink_on_a_machine_of_many_cores(processes, share):
+    given = re.search(r"--memory-limit[= ](\S+)", " ".join(processes["dask-worker"].command))
+    limit = parse_memory_limit(given[1] if given else "auto", 2, 64, logger=logging.getLogger())
+    assert limit == int(share * MEMORY_LIMIT)
 
 
 def test_the_systemd_unit(tmp_path):
