@@ -40,6 +40,7 @@ def test_an_item_without_a_profit_is_named_unless_there_is_a_default(save):
         ("item,profit\na,1\na,2\n", "line 3: 'a' is listed again"),
         ("item,profit\na,\n", "line 2: the profit column"),
         ("item,x,y\na,1,2\n", "one column named 'profit'"),
+        ("profit\n1\n", "has one column"),
         ("", "no rows"),
     ],
 )

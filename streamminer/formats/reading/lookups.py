@@ -22,6 +22,8 @@ from streamminer.model.text import tidy
 def read_profits(path: str, options: InputOptions, notify: Notify) -> dict[str, str]:
     """Each item's unit profit, as decimal text."""
     table, item_number, item, faults = _open(path, options, notify)
+    if table.width == 1:
+        raise InputError(f"{path} has one column; it needs one of items and one of profits")
     header = table.header or ()
     found = roles.candidates("profit", header, [item_number])
     found = found or roles.candidates("price", header, [item_number])
