@@ -6,6 +6,7 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from streamminer import mine
 from streamminer.formats.writing.snapshots import write_snapshot
 from streamminer.formats.writing.table import snapshot_table
 from streamminer.mining.changes import compare
@@ -42,10 +43,20 @@ def test_a_table_has_shares_measures_and_changes():
         "1 46 2 0.50 1.50 new Dates (D) 43% + A 26% + C 24% + E 7% "
         "2 43 3 0.75 1,234 ▲ 8% A 56% + C 30% + E 14% "
         "3 34 3 ▼ 50% Dates (D) "
-        "Left, was 31: B "
+        "Left the list, was 31: B "
+        "Leaving the list need not mean a fall in utility. "
         "Since the last snapshot: 1 entered, 1 rose, 1 fell, 1 left. "
         "UP-Growth checked 9 candidates."
     )
+
+
+def test_an_itemset_that_only_stops_being_closed_is_not_shown_as_fallen():
+    pair = {"items": {"buns": 5, "charcoal": 5}}
+    triple = {"items": pair["items"] | {"salt": 1}}
+    before, after = mine([pair, triple], min_utility=15), mine([triple] * 2, min_utility=15)
+    assert (
+        "Left the list, was 20: buns + charcoal Leaving the list need not mean a fall in utility."
+    ) in words(replace(after, changes=compare(before, after)))
 
 
 def test_a_huge_itemset_shows_its_heaviest_items_and_its_exact_utility():

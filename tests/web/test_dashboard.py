@@ -46,7 +46,7 @@ def test_it_waits_then_follows_the_stream_and_goes_back(start, page):
 
     running.send(basket(soup=7, bread=3), basket(gold=99), *[basket(gold=1)] * 2, snapshots=2)
     expect(utilities(page)).to_have_text(["30"])
-    expect(page.locator("#feed .change").first).to_contain_text("cake + teaLeft")
+    expect(page.locator("#feed .change").first).to_contain_text("cake + teaLeft the list, was")
     page.get_by_role("button", name="Everything").click()
     expect(utilities(page)).to_have_text(["101", "30"])
     expect(rows(page).locator(".mark.rising")).to_contain_text("2%")

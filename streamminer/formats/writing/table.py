@@ -61,8 +61,11 @@ def _left(snapshot: Snapshot) -> list[Text]:
         was = wording.amount(to_decimal(int(left.utilities[row]), snapshot.decimals))
         items, more = wording.listing(left, row, snapshot.labels)
         names = " + ".join([name for name, _ in items] + [f"{more:,} more"] * bool(more))
-        lines.append(Text(f"Left, was {was}: {names}", "dim", no_wrap=True, overflow="ellipsis"))
-    return lines
+        lines.append(f"Left the list, was {was}: {names}")
+    if lines:
+        # It may only have stopped being closed or maximal, or been passed by others.
+        lines.append("Leaving the list need not mean a fall in utility.")
+    return [Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines]
 
 
 def _phrases(listing: wording.Listing, *, shares: bool = True) -> list[Text]:

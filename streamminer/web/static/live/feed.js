@@ -31,24 +31,25 @@ function section({ sequence, published_at, entered, left, entered_count, left_co
     el(
       "ul",
       {},
-      entered.map((itemset) => entry(itemset, context, "good", "plus", "Entered")),
-      left.map((itemset) => entry(itemset, context, "bad", "minus", "Left")),
+      entered.map((itemset) => entry(itemset, context, "good", "plus", "Entered at")),
+      left.map((itemset) => entry(itemset, context, "gone", "minus", "Left the list, was")),
       more.length > 0 && el("li", { class: "others" }, more.join(", ")),
     ),
   ];
 }
 
-function entry({ items, utility }, { labels, amounts }, tone, iconName, verb) {
+function entry({ items, utility }, { labels, amounts }, tone, iconName, words) {
+  const worth = money(utility, amounts);
   const named = items.map((item) => [item, labelOf(item, labels)]);
   return el(
     "li",
     {},
     el(
       "button",
-      { class: `change ${tone}`, title: verb, "data-named": JSON.stringify(named) },
+      { class: `change ${tone}`, title: `${words} ${worth}`, "data-named": JSON.stringify(named) },
       icon(iconName),
       el("span", { class: "names" }, joinedLabels(named.map(([, label]) => label))),
-      el("small", {}, el("span", { class: "unseen" }, `${verb} at`), money(utility, amounts)),
+      el("small", {}, el("span", { class: "unseen" }, words), worth),
     ),
   );
 }
