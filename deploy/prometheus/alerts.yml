@@ -18,7 +18,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The broker or the disk is holding work up. /status names the cause.
+          summary: The broker or the disk is holding work up, or a named field is missing. /status names the cause.
       - alert: StreamMinerLagGrowing
         expr: streamminer_lag_messages > 10000 and deriv(streamminer_lag_messages[10m]) > 0
         for: 15m

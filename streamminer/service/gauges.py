@@ -6,10 +6,11 @@ from datetime import datetime
 
 import msgspec
 
+from streamminer.formats.reading.named_fields import absence
 from streamminer.model.times import to_datetime
 from streamminer.service.backlog import triggers_waiting
 from streamminer.service.publisher import SNAPSHOTS, published_number
-from streamminer.service.status import State, Status
+from streamminer.service.status import State, Status, join_problems
 from streamminer.store.lock import is_locked
 from streamminer.store.store import Store
 from streamminer.windows.record import NEVER
@@ -59,8 +60,9 @@ def to_status(store: Store, gauges: Gauges) -> Status:
         clock = store.log.last_clock()
     settings, intake, plan = store.settings, head.intake, store.settings.plan
     stream.serial = max(stream.serial, progress.cursor.serial)
+    problem = join_problems(gauges.problem, absence(settings.input, head.fields_found))
     return Status(
-        **msgspec.structs.asdict(gauges),
+        **msgspec.structs.asdict(msgspec.structs.replace(gauges, problem=problem)),
         **msgspec.structs.asdict(progress.tally),
         source=settings.source,
         sink=settings.sink,

@@ -61,6 +61,7 @@ class Journal:
         if not (arrived or admitted.records or position != head.position):
             return False
         head.position, head.priced = position, self.decoder.priced
+        head.fields_found = self.screen.note_fields(screened, head.fields_found)
         head.open_baskets = self.intake.open_baskets
         head.rejected += 0 if retried else len(refusals)
         head.set_aside += len(refusals) - len(retried)

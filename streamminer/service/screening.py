@@ -1,5 +1,6 @@
 """Decodes a delivery, and sets aside what no window can take."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,6 +12,7 @@ import numpy as np
 from streamminer.connectors.source import Delivery
 from streamminer.formats.reading.decoded import Reject
 from streamminer.formats.reading.messages import MessageDecoder
+from streamminer.formats.reading.named_fields import absence, found_in
 from streamminer.model.arrays import Flags, Int64s, offsets_of
 from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.input_options import InputOptions
@@ -19,6 +21,8 @@ from streamminer.model.times import HOUR, format_time
 from streamminer.store.rejects import Refusal
 from streamminer.windows.plan import Plan
 from streamminer.windows.record import NEVER, Void, keep_rows
+
+log = logging.getLogger(__name__)
 
 _JSON = msgspec.json.Encoder(decimal_format="number")
 
@@ -35,7 +39,8 @@ class Screened(NamedTuple):
 
 class Screen:
     def __init__(self, plan: Plan, options: InputOptions, *, live: bool) -> None:
-        self._plan = plan
+        self._plan, self._options = plan, options
+        self._warned_of: str | None = None
         # Only a window of time needs to know when a sale happened, rather than when it came.
         wants_times = bool(plan.every.span or options.events)
         self._borrows_times = live and wants_times and not plan.window.span
@@ -94,6 +99,16 @@ class Screen:
         ]
         voids = [Void(void.row, void.id, void.key) for void in decoded.voids]
         return Screened(*keep_rows(batch, voids, kept), stated[kept], origins[kept], refusals)
+
+    def note_fields(self, screened: Screened, before: dict[str, bool]) -> dict[str, bool]:
+        """A sale counts without a key or an id, so a misspelt field for one gets a warning."""
+        if screened.stated_times is None:
+            return before
+        found = found_in(screened.batch, self._options, before)
+        if (absent := absence(self._options, found)) and absent != self._warned_of:
+            self._warned_of = absent
+            log.warning("a field may be misspelt", extra={"cause": absent})
+        return found
 
     def _rows(self, batch: Batch, now: int) -> Screened:
         kept = np.ones(len(batch), np.bool_)

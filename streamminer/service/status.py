@@ -20,7 +20,7 @@ class Status(Tally):
 
     state: State
     problem: str | None = None
-    """Why work is delayed, or why the service failed."""
+    """Why work is delayed, why the service failed, or which named field no message has had."""
     source: str | None = None
     sink: str | None = None
     group: str | None = None
@@ -52,6 +52,10 @@ class Status(Tally):
     throughput: float = 0.0
     """Transactions stored a second, lately."""
     last_snapshot_at: datetime | None = None
+
+
+def join_problems(*problems: str | None) -> str | None:
+    return "; ".join(filter(None, problems)) or None
 
 
 class Rejected(msgspec.Struct, frozen=True):

@@ -33,6 +33,8 @@ class Head(msgspec.Struct, kw_only=True):
     rejected: int = 0
     set_aside: int = 0
     open_baskets: int = 0
+    fields_found: dict[str, bool] = {}
+    """See `named_fields.Found`."""
 
 
 class Checkpoint(msgspec.Struct, kw_only=True):

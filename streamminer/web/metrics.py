@@ -44,7 +44,7 @@ def _gauges(status: Status) -> list[tuple[str, float | None, str]]:
     age = None if last is None else (datetime.now(UTC) - last).total_seconds()
     return [
         ("ready", status.state == "running", "1 once the window is rebuilt, until the end."),
-        ("delayed", status.problem is not None, "1 while trouble holds work up; see /status."),
+        ("delayed", status.problem is not None, "1 while there is a problem; see /status."),
         ("lag_messages", status.lag, "Unread in the source: messages, or a file's bytes or rows."),
         ("backlog_transactions", status.backlog, "Stored but not yet indexed."),
         ("triggers_waiting", status.triggers_waiting, "Due but not yet mined."),

@@ -84,13 +84,20 @@ class Reshaper:
         if self._options.events and isinstance(lines, _NESTED) and len(lines) > 1:
             raise InputError("it has several items, but with --events each message is one")
         items = lines if are_ours else self._items(message, prefix, lines)
-        paths = self._options.time or _usual_time(tuple(message))
-        times = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
-        id_parts, key = self._id_parts(message), self._key(message)
+        times, id_parts = self._time_parts(message), self._id_parts(message)
+        key = self._key(message)
         return Located(items, id_parts, times, key, are_ours, self._options.events)
 
     def _key(self, message: Fields) -> Any:
         return _text(_get(message, self._options.key_by or "key", None))
+
+    def _time_parts(self, message: Fields) -> list[Any]:
+        named = self._options.time
+        paths = named or _usual_time(tuple(message))
+        parts = [_plain(part) for path in paths if (part := _get(message, path, None)) is not None]
+        # A date without the time of day that was named would pass for midnight.
+        filled = sum(not isinstance(part, str) or part != "" for part in parts)
+        return [] if filled < len(named) else parts
 
     def _id_parts(self, message: Fields) -> list[Any]:
         options = self._options

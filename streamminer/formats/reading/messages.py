@@ -10,7 +10,7 @@ import numpy as np
 
 from streamminer.formats.reading.amounts import Amounts
 from streamminer.formats.reading.decoded import Decoded, Notify, Reject, Void
-from streamminer.formats.reading.faults import Faults
+from streamminer.formats.reading.faults import Faults, quote
 from streamminer.formats.reading.message_columns import MessageColumns
 from streamminer.formats.reading.message_fields import Reshaper
 from streamminer.formats.reading.message_parser import Parser, split
@@ -51,8 +51,10 @@ class MessageDecoder:
         *,
         whole: bool = False,
     ) -> None:
-        """`whole`: the caller sees all of the source, so it can wait for a price anywhere in it."""
+        """`whole`: the caller sees all of the source, so it can wait for a price or a named
+        time anywhere in it."""
         self._whole = whole
+        self._needed_time = "" if whole else " and ".join(map(quote, options.time))
         self.valuation = Valuation(options, notify or (lambda _: None))
         self.labels, self.priced = self.valuation.labels, priced
         self._zone = time_zone(options.timezone)
@@ -142,6 +144,9 @@ class MessageDecoder:
         offsets = offsets_of(lengths)
         faults.add(lengths > MAX_LINES, f"more than the limit of {MAX_LINES:,} items")
         times = self._times(columns.times, faults)
+        if self._needed_time:
+            reason = f"it has no {self._needed_time} for the time; see --time"
+            faults.add((times == NO_TIME) & (lengths > 0), reason)
         ids, keys = _texts(columns.ids, "its id", faults), _texts(columns.keys, "its key", faults)
 
         line_faults = Faults(int(offsets[-1]))

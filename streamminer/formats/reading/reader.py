@@ -13,8 +13,9 @@ from streamminer.formats.reading.decoded import Decoded, Notify, Void
 from streamminer.formats.reading.faults import settle
 from streamminer.formats.reading.files import FilePath, as_utf8, detect_format, name_of, read_bytes
 from streamminer.formats.reading.messages import MessageDecoder
+from streamminer.formats.reading.named_fields import absence, found_in
 from streamminer.formats.reading.names import note_letter_case
-from streamminer.model.batch import NO_TIME, Batch
+from streamminer.model.batch import Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import InputOptions
 
@@ -131,7 +132,8 @@ class Reader:
         )
         decoded = self._messages(messages, lambda number: f"{name}, {unit} {number + 1}")
         if len(decoded.batch):
-            _refuse_absent_fields(decoded.batch, name, self._options)
+            if absent := absence(self._options, found_in(decoded.batch, self._options)):
+                raise InputError(f"{name}: {absent}")
             note_letter_case(name, decoded.batch.names, self._notify)
             self._note_if_unpriced(name, len(decoded.batch))
             if name in self._unpriced:
@@ -152,17 +154,6 @@ class Reader:
             count = sum(len(part.rejects) for part in parts)
             settle(first, count, self._options.skip_bad, self._notify)
         return _join(parts, _MESSAGES_AT_ONCE)
-
-
-def _refuse_absent_fields(batch: Batch, name: str, options: InputOptions) -> None:
-    """One message may lack a field; if all do, its name is wrong."""
-    for option, paths, is_absent in (
-        ("--key-by", options.key_by, batch.keys is None),
-        ("--transaction", " and ".join(options.transaction), batch.ids is None),
-        ("--time", " and ".join(options.time), (batch.times == NO_TIME).all()),
-    ):
-        if paths and is_absent:
-            raise InputError(f"{name}: no message has the field {paths!r}; see {option}")
 
 
 def _family(kind: str) -> str:

@@ -54,6 +54,8 @@ class Head(msgspec.Struct, kw_only=True):
     stream: StreamState = msgspec.field(default_factory=StreamState)
     priced: bool | None = None
     rejected: int = 0
+    fields_found: dict[str, bool] = {}
+    """See `named_fields.Found`."""
     parts: dict[str, int] = {}
     """As in a sink's `Mark`."""
 
@@ -153,6 +155,7 @@ class Partition:
         self._diary.note(step, admitted, timed=bool(self.intake.dedupe.reach.span))
         self.output.refusals += screened.refusals
         self.head.rejected += len(screened.refusals)
+        self.head.fields_found = self._screen.note_fields(screened, self.head.fields_found)
         self.changed = True
         for record in admitted.records:
             self._apply(record)

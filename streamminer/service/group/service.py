@@ -13,6 +13,7 @@ import msgspec
 
 from streamminer.connectors.kafka.group import Group
 from streamminer.connectors.options import KafkaOptions, parse_topic
+from streamminer.formats.reading.named_fields import absence
 from streamminer.model.execution import Execution
 from streamminer.model.input_options import InputOptions
 from streamminer.model.query import Query
@@ -25,7 +26,7 @@ from streamminer.service.group.worker import Worker
 from streamminer.service.lifecycle import Lifecycle
 from streamminer.service.options import StreamOptions
 from streamminer.service.setup import settings_of
-from streamminer.service.status import Rejected, Status
+from streamminer.service.status import Rejected, Status, join_problems
 from streamminer.windows.record import NEVER
 
 log = logging.getLogger(__name__)
@@ -89,12 +90,13 @@ class GroupService(Questions, Lifecycle):
         partitions = [held.partition for held in self._holdings.held.values()]
         heads, plan, worker = [each.head for each in partitions], self._settings.plan, self._worker
         newest = max((head.intake.newest for head in heads), default=NEVER)
-        problems = (self._health.problem, self._holdings.keys.problem, worker.problem)
+        absent = absence(self._settings.input, *(head.fields_found for head in heads))
+        problems = (self._health.problem, self._holdings.keys.problem, worker.problem, absent)
         tracks = [track for each in partitions for track in [*each.stream.ledger.tracks.values()]]
         return Status(
             **msgspec.structs.asdict(self._holdings.tally),
             state=self._state,
-            problem="; ".join(filter(None, problems)) or None,
+            problem=join_problems(*problems),
             group=self._group.name,
             source=self._settings.source,
             sink=self._settings.sink,

@@ -13,7 +13,7 @@ const CONDITIONS = {
   Waiting: { tone: "info", title: "Yes." },
   Starting: { tone: "info", icon: "clock", title: "Starting." },
   Stale: { tone: "warn", icon: "clock", title: "Stale data." },
-  Delayed: { tone: "warn", icon: "warning", title: "Work is delayed." },
+  Trouble: { tone: "warn", icon: "warning", title: "It needs attention." },
   Rejecting: { tone: "warn", icon: "warning", title: "Every message so far was rejected." },
   Stopped: { tone: "warn", icon: "clock", title: "The service has stopped." },
   Failed: { tone: "bad", icon: "warning", title: "The service has failed." },
@@ -42,7 +42,7 @@ function show(word, text) {
 function judge(now, status, history) {
   const { state, problem, set_aside, transactions, open_baskets } = status;
   if (state === "failed") return ["Failed", problem];
-  if (problem) return ["Delayed", problem];
+  if (problem) return ["Trouble", problem];
   if (state === "starting") return ["Starting", "The service is rebuilding its window."];
   if (state !== "running") return ["Stopped", "No new snapshot will come."];
   if (set_aside && !transactions && !open_baskets) return ["Rejecting", "The reasons are below."];
