@@ -59,6 +59,8 @@ class Trial:
         return seconds
 
     def _mine(self, *options):
+        # As for the peers: freeing the last answer's file is no part of the job.
+        self.output.unlink(missing_ok=True)
         query = ["--kind", self.workload.kind, f"--{self.workload.option}", self.workload.value]
         output = ["--format", "spmf", "-o", self.output]
         threads = ["--threads", self.bench.threads]
