@@ -17,7 +17,7 @@ from benchmarks.bench import Bench, MissingError, WrongAnswerError
 from benchmarks.chart import chart
 from benchmarks.results import Result
 from benchmarks.suites import files, ingest, intake, search, sliding, wide
-from streamminer.model.execution import usable_cores
+from streamminer.model.threads import usable_cores
 
 SUITES = {
     suite.__name__: suite

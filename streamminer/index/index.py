@@ -1,6 +1,7 @@
 """Keeps the row store, running TWU, the EU-Lists and the UP-Tree in step."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -12,8 +13,10 @@ from streamminer.model.arrays import Int32s, Int64s, Texts, offsets_of
 from streamminer.model.batch import Batch, used_names
 from streamminer.model.errors import InputError
 from streamminer.model.money import MAX_UNITS, too_large
+from streamminer.model.threads import side_by_side
 
 MAX_LINES = 1_000_000_000
+_LINES_FOR_THREADS = 20_000
 
 
 class Index:
@@ -228,10 +231,10 @@ class Index:
                 self._row_ids = np.empty(len(self.table.rows), object)
             self._row_ids[added] = row_ids
         places = np.arange(row, self.stored_rows)
-        self._count(places, 1)
-        self._list(row, line)
+        jobs = [partial(self._list, places, line)]
         if self._tree is not None:
-            self._plant(self._tree, places)
+            jobs.append(partial(self._plant, self._tree, places))
+        side_by_side(jobs, len(jobs) if self._stored_lines - line >= _LINES_FOR_THREADS else 1)
 
     def _count(self, places: Int64s, sign: int) -> None:
         lines, total, magnitude = count_rows(self.table, self._figures, places, sign)
@@ -240,7 +243,9 @@ class Index:
         self.total += sign * total
         self._magnitude += sign * magnitude
 
-    def _list(self, row: int, line: int) -> None:
+    def _list(self, places: Int64s, line: int) -> None:
+        self._count(places, 1)
+        row = int(places[0])
         if row == 0:
             self._pool_top = eu_lists.lay_out_lists(self.figures)
             pool = np.zeros(self._pool_top * 5 // 4, np.uint32)

@@ -1,12 +1,12 @@
 """How a search runs, as opposed to what it finds."""
 
-import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from streamminer.model.errors import CancelledError
+from streamminer.model.threads import usable_cores
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,3 @@ class Execution:
             raise CancelledError("the search was stopped")
         if self.progress is not None:
             self.progress(activity, share_done)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

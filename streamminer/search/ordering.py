@@ -5,7 +5,8 @@ sort them as packed words with numpy's vectorized sort.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from streamminer.model.arrays import Int32s, Int64s, offsets_of
 from streamminer.model.batch import used_names
 from streamminer.model.execution import Execution
 from streamminer.model.itemsets import Itemsets
+from streamminer.model.threads import side_by_side
 from streamminer.search.found import Found
 
 KEY = record(utility=np.int64, start=np.int64, support=np.int32, length=np.int32)
@@ -75,8 +77,7 @@ def in_order(
     else:
         cuts = np.searchsorted(bounds, np.arange(0, count, _ITEMSETS_PER_JOB), "right") - 1
         edges = [*np.unique(cuts).tolist(), buckets]
-        with ThreadPoolExecutor(execution.thread_count) as pool:
-            list(pool.map(sort_run, edges, edges[1:]))
+        side_by_side([partial(sort_run, *run) for run in pairwise(edges)], execution.thread_count)
     items = result.letters
     if len(items) < 4 * len(names):
         names, items = used_names(names, items)

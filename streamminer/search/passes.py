@@ -2,9 +2,12 @@
 
 import threading
 from abc import ABC, abstractmethod
+from concurrent.futures import Future, wait
+from functools import partial
 
 from streamminer.jit import clock
 from streamminer.model.execution import Execution
+from streamminer.model.threads import started
 from streamminer.search.harvest import Goal, Harvest
 from streamminer.search.rules import Bar
 from streamminer.search.stack import Plan, Stack, Worker
@@ -69,25 +72,23 @@ class ThreadedPass(Pass):
         while len(self._workers) < self._execution.thread_count:
             self._workers.append(self._plan.worker())
         self._paused = False
-        threads = [threading.Thread(target=self._work, args=(w,)) for w in self._workers]
+        jobs: list[Future[None]] = []
         try:
-            for thread in threads:
-                thread.start()
-            while threads[0].is_alive() and (left := until - clock()) > 0:
-                threads[0].join(min(left, CHECK_IN_SECONDS))
+            for worker in self._workers:
+                jobs.append(started(partial(self._work, worker)))
+            while not jobs[0].done() and (left := until - clock()) > 0:
+                wait(jobs, min(left, CHECK_IN_SECONDS))
                 self._check_in(self._working)
         finally:
             with self._change:
                 self._paused = True
                 self._change.notify_all()
-            for thread in threads:
-                if thread.ident is not None:
-                    thread.join()
+            wait(jobs)
         if self._failure is not None:
             raise self._failure
 
     def _finish_small_search(self) -> bool:
-        """Start on the calling thread: many searches end sooner than a thread would start."""
+        """Start on the calling thread: many searches end sooner than another would wake."""
         for _ in range(3):
             if self._waiting:
                 self._step(self._workers[0], self._waiting[-1], FIRST_STEP)

@@ -1,9 +1,11 @@
 """What small windows never reach: threads, wide tables, limits on huge answers, cancelling."""
 
 import random
+import sys
 import threading
 from itertools import islice
 from math import comb
+from traceback import extract_stack
 
 import numpy as np
 import pytest
@@ -123,7 +125,7 @@ def test_expanding_is_lazy_and_limited():
 
 
 def test_cancelling_stops_the_search_and_its_threads():
-    cancel, threads, shares = threading.Event(), threading.active_count(), []
+    cancel, shares = threading.Event(), []
 
     def progress(_activity, share):
         shares.append(share)
@@ -132,7 +134,8 @@ def test_cancelling_stops_the_search_and_its_threads():
 
     with pytest.raises(CancelledError):
         mine(window_of(hard_rows(60)), Execution(cancel=cancel, progress=progress), min_utility=100)
-    assert threading.active_count() == threads
+    for frame in sys._current_frames().values():
+        assert not any("streamminer/search" in call.filename for call in extract_stack(frame))
     assert 0 <= shares[0] <= shares[-1] < 1
 
 

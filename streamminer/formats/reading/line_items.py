@@ -1,9 +1,7 @@
 """A table of one line item a row to checked and valued lines."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,6 +20,7 @@ from streamminer.model.arrays import Int32s, Int64s
 from streamminer.model.batch import used_names
 from streamminer.model.input_options import MAX_NAME_LENGTH, InputOptions
 from streamminer.model.text import tidy
+from streamminer.model.threads import side_by_side
 
 _ROWS_FOR_THREADS = 50_000
 _LABEL_SAMPLE = 20_000
@@ -68,12 +67,13 @@ def read_lines(
         notify(layout.describe(table, options))
     faults = Faults(table.height, lambda row: f"{table.name}, {table.place(row)}")
     money_faults, time_faults = faults.branch(), faults.branch()
-    (item, id_parts, keys), money, times = _side_by_side(
-        table.height,
+    jobs = (
         lambda: _codes(table, layout, faults, notify),
         lambda: read_money(table, layout, options, money_faults),
         lambda: read_times(table, layout.columns["time"], options, time_faults),
     )
+    threads = len(jobs) if table.height >= _ROWS_FOR_THREADS else 1
+    (item, id_parts, keys), money, times = side_by_side(jobs, threads)
     faults.merge(money_faults)
     faults.merge(time_faults)
     if layout.utility_is_a_guess and money.utility:
@@ -95,13 +95,6 @@ def read_lines(
     id_title = table.title(layout.columns["transaction"][-1])
     lines = Lines(table.name, names, items, utilities, times, id_parts, keys, places, id_title)
     return lines.take(np.flatnonzero(~faults.dropped)) if faults.dropped.any() else lines
-
-
-def _side_by_side(rows: int, *jobs: Callable[[], Any]) -> list[Any]:
-    if rows < _ROWS_FOR_THREADS:
-        return [job() for job in jobs]
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        return [future.result() for future in list(map(pool.submit, jobs))]
 
 
 def _codes(

@@ -1,11 +1,10 @@
 """SPMF text (`items:total:utilities[:time]`) and plain item lists. It does not load polars."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -26,6 +25,7 @@ from streamminer.model.batch import NO_TIME, Batch
 from streamminer.model.errors import InputError
 from streamminer.model.input_options import MAX_LINES, InputOptions
 from streamminer.model.money import MAX_UNITS, to_units
+from streamminer.model.threads import side_by_side, usable_cores
 from streamminer.model.times import parse_time, time_zone
 
 _BYTES_PER_THREAD = 2**19
@@ -71,10 +71,8 @@ def _line_at(text: bytes, position: int) -> int:
 
 
 def _scan_on_all_cores(text: bytes, decimals: int) -> tuple[Rows, list[str]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = max(1, min(cores or 1, len(text) // _BYTES_PER_THREAD))
+    threads = max(1, min(usable_cores(), len(text) // _BYTES_PER_THREAD))
     cuts = [text.index(b"\n", len(text) * part // threads) + 1 for part in range(1, threads)]
-    first, *others = pairwise([0, *cuts, len(text)])
     # These fit the worst case, a word every two bytes; pages never written cost nothing.
     most = len(text) // 2 + 1
     items, utilities = np.empty(most, np.int32), np.empty(most, np.int64)
@@ -82,10 +80,9 @@ def _scan_on_all_cores(text: bytes, decimals: int) -> tuple[Rows, list[str]]:
     def scan(start: int, end: int) -> tuple[Rows, list[str]]:
         return _scan(text, start, end, decimals, items[start // 2 :], utilities[start // 2 :])
 
-    with ThreadPoolExecutor(threads) as pool:
-        futures = [pool.submit(scan, *span) for span in others]
-        parts = [scan(*first), *(future.result() for future in futures)]
-    return _join(parts, items, utilities) if others else parts[0]
+    jobs = [partial(scan, *span) for span in pairwise([0, *cuts, len(text)])]
+    parts = side_by_side(jobs, threads)
+    return _join(parts, items, utilities) if cuts else parts[0]
 
 
 def _scan(

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ from streamminer.formats.writing.kernel import (
     put_rows,
 )
 from streamminer.model.arrays import Bytes, Int64s, offsets_of
-from streamminer.model.execution import usable_cores
 from streamminer.model.itemsets import Itemsets
+from streamminer.model.threads import started, usable_cores
 
 Chunks = Iterator[bytes | memoryview]
 
@@ -81,14 +82,13 @@ class Renderer:
 
     def _in_parallel(self, spans: list[tuple[int, int]], threads: int) -> Iterator[memoryview]:
         # One chunk is with the consumer while the threads fill the others.
-        buffers = [_Buffer(self._program, self._columns) for _ in range(2 * threads)]
+        buffers = [_Buffer(self._program, self._columns) for _ in range(threads + 1)]
         pending: deque[Future[memoryview]] = deque()
-        with ThreadPoolExecutor(threads, "render") as pool:
-            for number, span in enumerate(spans):
-                if len(pending) == len(buffers):
-                    yield pending.popleft().result()
-                pending.append(pool.submit(buffers[number % len(buffers)].fill, *span))
-            yield from (future.result() for future in pending)
+        for number, span in enumerate(spans):
+            if len(pending) == len(buffers):
+                yield pending.popleft().result()
+            pending.append(started(partial(buffers[number % len(buffers)].fill, *span)))
+        yield from (future.result() for future in pending)
 
 
 class _Buffer:
