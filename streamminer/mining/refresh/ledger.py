@@ -24,9 +24,9 @@ _ACCOUNT = record(
 
 # An itemset is watched once it is worth this share of the threshold, or has gained this share.
 # What is left of the threshold is room for rows that have not been searched.
-_WATCHED_WORTH, _WATCHED_GAIN = 0.65, 0.22
-# A newer part larger than this share of a list is about as hard to search as the whole.
-_NEWER_PART = 0.25
+_WATCHED_WORTH, _WATCHED_GAIN = 0.7, 0.22
+# The newer part is searched again and again, so past this share of a list the whole is cheaper.
+_NEWER_PART = 0.125
 
 
 class Due(NamedTuple):
