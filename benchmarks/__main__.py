@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.bench import Bench, MissingError, WrongAnswerError
 from benchmarks.chart import chart
 from benchmarks.results import Result
-from benchmarks.suites import files, ingest, intake, search, sliding, wide
+from benchmarks.suites import chain, files, ingest, intake, search, sliding, wide
 from streamminer.model.threads import usable_cores
 
 SUITES = {
@@ -26,7 +26,7 @@ SUITES = {
         *(search.months, search.threads, search.dask),
         *(intake.add, intake.memory, intake.csv, intake.startup, ingest.kafka),
         *(sliding.refresh, sliding.fallback, sliding.afresh, sliding.fhmds),
-        wide.wide,
+        *(chain.chain, wide.wide),
     )
 }
 
