@@ -169,8 +169,12 @@ def _events(
         return iter(())
     receipts = zip(repeat(None) if batch.keys is None else batch.keys, batch.ids, strict=False)
     names = np.array(batch.names, object)[batch.items].tolist()
-    lines = list(map(slice, batch.offsets[:-1].tolist(), batch.offsets[1:].tolist()))
-    columns = (map(names.__getitem__, lines), map(batch.utilities.tolist().__getitem__, lines))
+    starts, stops = batch.offsets[:-1].tolist(), batch.offsets[1:].tolist()
+    # Lazily: a list of a million slices would keep the garbage collector busy.
+    columns = (
+        map(names.__getitem__, map(slice, starts, stops)),
+        map(batch.utilities.tolist().__getitem__, map(slice, starts, stops)),
+    )
     return zip(receipts, batch.times.tolist(), *columns, record.clocks.tolist(), strict=True)
 
 
