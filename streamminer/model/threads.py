@@ -36,14 +36,20 @@ def started(job: Callable[[], Value]) -> Future[Value]:
 
 
 def side_by_side(jobs: Sequence[Callable[[], Any]], threads: int) -> list[Any]:
-    """The jobs' values. This thread is one of the `threads`, and a failure stops them all."""
+    """The jobs' values. This thread is one of the `threads`, and a failure stops them all.
+
+    Of several failures the earliest job's is raised, as it would be on one thread.
+    """
     values: list[Any] = [None] * len(jobs)
+    failures: dict[int, Exception] = {}
     waiting = iter(range(len(jobs)))
 
     def work() -> None:
         try:
             for number in waiting:
                 values[number] = jobs[number]()
+        except Exception as failure:
+            failures[number] = failure
         finally:
             list(waiting)
 
@@ -55,6 +61,8 @@ def side_by_side(jobs: Sequence[Callable[[], Any]], threads: int) -> list[Any]:
             wait(others)
     for other in others:
         other.result()
+    if failures:
+        raise failures[min(failures)]
     return values
 
 

@@ -54,3 +54,15 @@ threading.Thread(target=late).start()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.split() == ["child", "late"], done.stderr
+
+
+def test_the_first_jobs_failure_is_raised_whichever_thread_has_it():
+    barrier = threading.Barrier(3, timeout=30)
+
+    def fail(number):
+        barrier.wait()
+        raise LookupError(number)
+
+    for _ in range(200):
+        with pytest.raises(LookupError, match="0"):
+            side_by_side([partial(fail, number) for number in range(3)], 3)
