@@ -1,6 +1,6 @@
 """Keeps the row store, running TWU, the EU-Lists and the UP-Tree in step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import repeat
 
@@ -231,7 +231,12 @@ class Index:
                 self._row_ids = np.empty(len(self.table.rows), object)
             self._row_ids[added] = row_ids
         places = np.arange(row, self.stored_rows)
-        jobs = [partial(self._list, places, line)]
+
+        def count_and_list() -> None:
+            self._count(places, 1)
+            self._list(row, line)
+
+        jobs: list[Callable[[], None]] = [count_and_list]
         if self._tree is not None:
             jobs.append(partial(self._plant, self._tree, places))
         side_by_side(jobs, len(jobs) if self._stored_lines - line >= _LINES_FOR_THREADS else 1)
@@ -243,9 +248,7 @@ class Index:
         self.total += sign * total
         self._magnitude += sign * magnitude
 
-    def _list(self, places: Int64s, line: int) -> None:
-        self._count(places, 1)
-        row = int(places[0])
+    def _list(self, row: int, line: int) -> None:
         if row == 0:
             self._pool_top = eu_lists.lay_out_lists(self.figures)
             pool = np.zeros(self._pool_top * 5 // 4, np.uint32)

@@ -73,7 +73,7 @@ class Ledger:
         was_idle: WasIdle | None = None,
     ) -> None:
         self.plan, self.state, self.grid = plan, state, Grid(plan)
-        self._keep_tree, self._was_idle = keep_tree, was_idle or (lambda _: False)
+        self._keep_tree, self._was_idle = keep_tree, was_idle or _never
         self.tracks = {key.key: Track(plan, key, keep_tree=keep_tree) for key in state.keys}
         self.whole = self.tracks[None]
 
