@@ -56,13 +56,19 @@ threading.Thread(target=late).start()
     assert done.stdout.split() == ["child", "late"], done.stderr
 
 
-def test_the_first_jobs_failure_is_raised_whichever_thread_has_it():
-    barrier = threading.Barrier(3, timeout=30)
+def test_the_first_jobs_failure_is_raised_though_another_thread_has_it(monkeypatch):
+    begun, both = threading.Event(), threading.Barrier(2, timeout=30)
+
+    def with_a_head_start(job):
+        future = started(job)
+        assert begun.wait(30)
+        return future
 
     def fail(number):
-        barrier.wait()
+        begun.set()
+        both.wait()
         raise LookupError(number)
 
-    for _ in range(200):
-        with pytest.raises(LookupError, match="0"):
-            side_by_side([partial(fail, number) for number in range(3)], 3)
+    monkeypatch.setattr("streamminer.model.threads.started", with_a_head_start)
+    with pytest.raises(LookupError, match="0"):
+        side_by_side([partial(fail, 0), partial(fail, 1)], 2)
